@@ -1,0 +1,164 @@
+//! `kubeseer check`.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use super::inputs::Inputs;
+use super::scope::{Scope, reads_stdin};
+use super::{output, progress};
+use crate::config::{Error, Options};
+use crate::engine::{self, Outcome};
+use crate::fix::{self, Mended};
+use crate::report::{self, Format, Style, printable};
+use crate::source::Disk;
+use crate::spelling::counted;
+
+const REPORT: &str = "Report";
+const OLD_FAULTS: &str = "Only new findings";
+const FIXES: &str = "Fixes";
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("mending").args(["fix", "diff"]).multiple(true))]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t, help_heading = REPORT)]
+    format: Format,
+
+    /// Write the report in --format to this file, and print the readable one
+    #[arg(short, long, value_name = "FILE", help_heading = REPORT)]
+    output: Option<PathBuf>,
+
+    /// List notes too: advice, and references to objects outside these files
+    #[arg(long, help_heading = REPORT)]
+    advice: bool,
+
+    /// The least severity that gives status 1 [default: error; with --pre-commit, warning]
+    #[arg(long, value_enum, value_name = "SEVERITY", help_heading = REPORT)]
+    fail_on: Option<FailOn>,
+
+    /// List at most so many findings, the most severe first [default: depends on the format]
+    #[arg(long, value_name = "COUNT", help_heading = REPORT)]
+    max_findings: Option<usize>,
+
+    /// Report only what the work tree introduces since its merge base with this git commit
+    #[arg(long, value_name = "REF", conflicts_with = "previous", help_heading = OLD_FAULTS)]
+    since: Option<String>,
+
+    /// The paths are the files of a commit, as pre-commit passes them; staged deletions are checked too
+    #[arg(long, conflicts_with_all = ["since", "previous"], help_heading = OLD_FAULTS)]
+    pre_commit: bool,
+
+    /// Leave out the findings that this file lists
+    #[arg(long, value_name = "FILE", help_heading = OLD_FAULTS)]
+    baseline: Option<PathBuf>,
+
+    /// Do without the baseline that the configuration names
+    #[arg(long, conflicts_with = "baseline", help_heading = OLD_FAULTS)]
+    no_baseline: bool,
+
+    /// Record today's findings in this file, instead of reporting them
+    #[arg(long, value_name = "FILE", help_heading = OLD_FAULTS)]
+    #[arg(conflicts_with_all = ["since", "pre_commit", "baseline", "mending", "output"])]
+    write_baseline: Option<PathBuf>,
+
+    /// Make the edits that have one right answer, and report what is left
+    #[arg(long, help_heading = FIXES)]
+    fix: bool,
+
+    /// Print the edits as a diff, and change no file; status 1 if there are any
+    #[arg(long, conflicts_with_all = ["format", "output"], help_heading = FIXES)]
+    diff: bool,
+
+    /// With --fix or --diff: also the edits that change behaviour or rest on a guess
+    #[arg(long, requires = "mending", help_heading = FIXES)]
+    unsafe_fixes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+    Note,
+    Never,
+}
+
+/// Returns whether the check passed.
+pub fn run(arguments: &Arguments) -> Result<bool, Error> {
+    let options = arguments.options()?;
+    let Some(scope) = arguments.scope(options.clone())? else { return Ok(true) };
+    if arguments.fix || arguments.diff {
+        let mend = || fix::mend(&options, arguments.unsafe_fixes, |filesystem| scope.check(filesystem));
+        return arguments.finish_fixing(&progress::during(mend)?);
+    }
+    // Someone may be typing.
+    let outcome = if reads_stdin(&options) { scope.check(&Disk) } else { progress::during(|| scope.check(&Disk)) }?;
+    match &arguments.write_baseline {
+        Some(path) => {
+            let count = engine::write_baseline(&outcome, path, &options)?;
+            let name = path.to_string_lossy();
+            output::complain(&format!("recorded {} in {}", counted(count, "finding"), printable(&name)));
+            if outcome.has_failed_itself() { arguments.report(&outcome) } else { Ok(true) }
+        }
+        None => arguments.report(&outcome),
+    }
+}
+
+impl Arguments {
+    fn options(&self) -> Result<Options, Error> {
+        let options = self.inputs.options_in(&Disk)?;
+        if reads_stdin(&options) && (self.fix || self.diff || self.since.is_some() || self.pre_commit) {
+            return Err(Error::new("--fix, --diff, --since and --pre-commit need files, not standard input"));
+        }
+        let wants_baseline = !self.no_baseline && self.write_baseline.is_none();
+        Ok(Options {
+            paths_are_changes: self.pre_commit,
+            advice: self.advice || self.fail_on == Some(FailOn::Note),
+            baseline: self.baseline.clone().or(options.baseline.clone()).filter(|_| wants_baseline),
+            ..options
+        })
+    }
+
+    fn scope(&self, options: Options) -> Result<Option<Scope>, Error> {
+        match &self.since {
+            Some(reference) => Scope::since(reference, &self.inputs, options).map(Some),
+            None if self.pre_commit => Scope::pre_commit(&self.inputs, options),
+            None => Ok(Some(Scope::all(options))),
+        }
+    }
+
+    fn finish_fixing(&self, mended: &Mended) -> Result<bool, Error> {
+        let extent = format!("{} in {}", counted(mended.edits, "edit"), counted(mended.files().len(), "file"));
+        if self.diff {
+            output::print(|out| report::write_diff(mended, out))?;
+            output::complain(&format!("--fix would make {extent}"));
+            return Ok((mended.edits == 0 || self.fail_on == Some(FailOn::Never)) && !mended.after.has_failed_itself());
+        }
+        mended.write()?;
+        output::complain(&format!("made {extent}"));
+        self.report(&mended.after)
+    }
+
+    fn report(&self, outcome: &Outcome) -> Result<bool, Error> {
+        let shown = if self.output.is_some() { Format::Text } else { self.format };
+        output::print(|out| report::write(outcome, shown, self.max_findings, output::style(), out))?;
+        if let Some(path) = &self.output {
+            let written = File::create(path).map(BufWriter::new).and_then(|mut file| {
+                report::write(outcome, self.format, self.max_findings, Style::default(), &mut file)?;
+                file.flush()
+            });
+            written.map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
+        }
+        // pre-commit shows the output only of a hook that fails.
+        let failing = match self.fail_on.unwrap_or(if self.pre_commit { FailOn::Warning } else { FailOn::Error }) {
+            FailOn::Error => outcome.errors(),
+            FailOn::Warning => outcome.errors() + outcome.warnings(),
+            FailOn::Note => outcome.errors() + outcome.warnings() + outcome.summary.notes,
+            FailOn::Never => 0,
+        };
+        Ok(failing == 0 && !outcome.has_failed_itself())
+    }
+}

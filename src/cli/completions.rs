@@ -1,0 +1,17 @@
+//! `kubeseer completions`.
+
+use clap::builder::PossibleValuesParser;
+use clap_complete::Shell;
+
+use super::output;
+use crate::config::Error;
+use crate::diagnostic::Rule;
+
+pub fn print(shell: Shell, command: clap::Command) -> Result<(), Error> {
+    let ids = PossibleValuesParser::new(Rule::all().into_iter().map(|rule| rule.id));
+    let mut command = command.mut_subcommand("explain", |it| it.mut_arg("rule", |rule| rule.value_parser(ids)));
+    // The generator panics when it cannot write, as into a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "kubeseer", &mut script);
+    output::print(|out| out.write_all(&script))
+}

@@ -1,0 +1,85 @@
+//! The command line: arguments in, exit status out.
+
+mod check;
+mod completions;
+mod files;
+mod inputs;
+mod output;
+mod progress;
+mod render;
+mod rules;
+mod scope;
+mod trace;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::config::Error;
+use crate::report::printable;
+
+/// A worker that waits takes up other jobs on the same stack, each of which may walk a deep tree.
+const STACK_BYTES: usize = 8 << 20;
+
+const EXAMPLES: &str = "\
+Examples:
+  kubeseer check                               everything below this folder
+  kubeseer check --cluster nodes.yaml deploy/  also whether the Pods fit these Nodes
+  helm template ./chart | kubeseer check -     what another tool rendered
+  kubeseer check --since origin/main           only what this branch introduces
+  kubeseer trace --workload api                one workload, from its file to a request
+  kubeseer explain replicas-fight-hpa          why a rule exists, with examples
+
+Exit status: 0 passed, 1 findings, 2 could not run.";
+
+/// Predicts how Kubernetes manifests will fail after `kubectl apply`, with no cluster and no network.
+#[derive(Parser)]
+#[command(name = "kubeseer", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report what will fail, at which stage and on which line
+    #[command(after_help = EXAMPLES)]
+    Check(Box<check::Arguments>),
+    /// Show each workload's way through the stages: passed, fails here, or not known
+    Trace(Box<trace::Arguments>),
+    /// Print what `kustomize build` prints for a folder
+    Render(render::Arguments),
+    /// Say for each file which unit checks it, or why it is skipped
+    Files(Box<files::Arguments>),
+    /// List the rules
+    Rules,
+    /// Print the page of one rule
+    Explain {
+        /// An id that `kubeseer rules` lists
+        rule: String,
+    },
+    /// Print a script that completes commands and arguments in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The `kubeseer` program: reads the arguments of the process and writes to its standard streams.
+pub fn main() -> ExitCode {
+    // As one of the workers, this thread does a small job itself instead of handing it over and waiting.
+    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().stack_size(STACK_BYTES).build_global();
+    let passed: Result<bool, Error> = match Arguments::parse().command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Trace(arguments) => trace::run(&arguments),
+        Command::Render(arguments) => render::run(&arguments),
+        Command::Files(arguments) => files::run(&arguments).map(|()| true),
+        Command::Rules => rules::list().map(|()| true),
+        Command::Explain { rule } => rules::explain(&rule).map(|()| true),
+        Command::Completions { shell } => completions::print(shell, Arguments::command()).map(|()| true),
+    };
+    match passed {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(error) => {
+            output::complain(&printable(&error.to_string()));
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What to check, and under which assumptions.
+
+mod external;
+pub mod file;
+mod levels;
+mod node_pool;
+mod units;
+mod user;
+mod version;
+
+use std::fmt;
+use std::path::PathBuf;
+
+pub use external::ExternalObject;
+pub use levels::Level;
+pub use node_pool::NodePool;
+pub use units::{HelmOptions, UnitOptions};
+pub use version::KubeVersion;
+
+use self::levels::Levels;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::source::normalize;
+
+/// The input of [`crate::check`]. Start from [`Options::default`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Files and folders; `-` is standard input. None means the working directory.
+    pub paths: Vec<PathBuf>,
+    /// What relative paths are relative to, if not the working directory of the process.
+    pub working_directory: Option<PathBuf>,
+    /// The project's root, if not the top of the git repository or else the working directory.
+    pub root: Option<PathBuf>,
+    /// Files and folders in which to look for no unit, as lines of a `.gitignore` at the root.
+    pub exclude: Vec<String>,
+    /// Units that come before those that discovery finds.
+    pub units: Vec<UnitOptions>,
+    /// Kustomizations may read any file of the project, as under Kustomize's `LoadRestrictionsNone`.
+    pub lifts_load_restrictor: bool,
+    /// How charts are rendered.
+    pub helm: HelmOptions,
+    /// `paths` are the files of a commit, not the user's choice. Each is checked only if a check of the whole project
+    /// would reach it, and one that does not exist is no mistake.
+    pub paths_are_changes: bool,
+    /// The files, with `cluster`, are all there is, so what is absent will not exist.
+    pub complete: bool,
+    /// Files with objects that already exist in the cluster.
+    pub cluster: Vec<PathBuf>,
+    /// Nodes that exist or can be added, besides those of `cluster`.
+    pub node_pools: Vec<NodePool>,
+    /// The manifests as they were last applied.
+    pub previous: Option<PathBuf>,
+    /// The namespace of objects that name none.
+    pub namespace: Option<String>,
+    /// Who applies the manifests. RBAC is checked only when this is set.
+    pub user: Option<String>,
+    /// The groups of `user`.
+    pub groups: Vec<String>,
+    /// The version of the cluster.
+    pub kube_version: KubeVersion,
+    /// List notes, instead of only counting them.
+    pub advice: bool,
+    /// A file from `--write-baseline`, whose findings are left out.
+    pub baseline: Option<PathBuf>,
+    pub(crate) levels: Levels,
+    pub(crate) external: Vec<ExternalObject>,
+}
+
+impl Options {
+    /// Whether reports show the finding, rather than only count it.
+    pub(crate) fn lists(&self, diagnostic: &Diagnostic) -> bool {
+        self.advice || diagnostic.severity > Severity::Note
+    }
+
+    pub(crate) fn absolute_working_directory(&self) -> Result<PathBuf, Error> {
+        let absolute = std::path::absolute(self.working_directory.as_deref().unwrap_or(".".as_ref()));
+        absolute
+            .map(|path| normalize(&path))
+            .map_err(|error| Error::new(format!("the working directory cannot be used: {error}")))
+    }
+
+    /// At least one.
+    pub(crate) fn absolute_paths(&self) -> Result<Vec<PathBuf>, Error> {
+        let here = self.absolute_working_directory()?;
+        Ok(match self.paths.as_slice() {
+            [] => vec![here],
+            paths => paths.iter().map(|path| normalize(&here.join(path))).collect(),
+        })
+    }
+}
+
+/// Why a run could not take place. Faults in manifests are findings, never an `Error`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    message: String,
+}
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

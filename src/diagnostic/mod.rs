@@ -1,0 +1,156 @@
+//! What a finding is.
+
+mod fix;
+mod rule;
+
+use std::fmt;
+
+use ecow::EcoString;
+use serde::{Deserialize, Serialize};
+
+pub use fix::{Edit, Fix};
+pub(crate) use rule::rule;
+pub use rule::{Rule, Stage};
+
+use crate::source::Span;
+
+rule!(pub INTERNAL_ERROR = render / "internal-error");
+rule!(pub YAML_SYNTAX = render / "yaml-syntax");
+rule!(pub DUPLICATE_KEY = render / "duplicate-key");
+
+/// A promise about how often the finding is right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Advice, or a reference that the files neither confirm nor contradict.
+    Note,
+    /// Right at least nine times in ten.
+    Warning,
+    /// The files prove that it will fail.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectName {
+    pub api_version: EcoString,
+    pub kind: EcoString,
+    pub namespace: Option<EcoString>,
+    pub name: EcoString,
+}
+
+/// "Deployment shop/api".
+impl fmt::Display for ObjectName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(formatter, "{} {namespace}/{}", self.kind, self.name),
+            None => write!(formatter, "{} {}", self.kind, self.name),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Related {
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub stage: Stage,
+    /// The fact, complete without the source beside it.
+    pub message: String,
+    pub span: Span,
+    /// A few words to show under `span`.
+    pub label: Option<String>,
+    pub related: Vec<Related>,
+    pub object: Option<ObjectName>,
+    /// The field within `object`, as in `spec.ports[0].name`.
+    pub path: Option<String>,
+    /// What the user would have seen.
+    pub symptom: Option<String>,
+    /// The command that shows the symptom.
+    pub confirm: Option<String>,
+    /// What to change.
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+    /// The units in which it occurs.
+    pub units: Vec<String>,
+    /// A note about a reference to something that the files do not hold.
+    pub is_unresolved_reference: bool,
+}
+
+impl Diagnostic {
+    pub fn new(rule: &'static Rule, severity: Severity, span: Span, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity,
+            stage: rule.stage,
+            message: message.into(),
+            span,
+            label: None,
+            related: Vec::new(),
+            object: None,
+            path: None,
+            symptom: None,
+            confirm: None,
+            help: None,
+            fix: None,
+            units: Vec::new(),
+            is_unresolved_reference: false,
+        }
+    }
+
+    /// A panic that [`crate::guard`] contained while doing `work` on what stands at `span`.
+    pub fn internal_error(span: Span, work: &str, panic: &str) -> Self {
+        Self::new(&INTERNAL_ERROR, Severity::Error, span, format!("kubeseer itself failed while {work}: {panic}"))
+            .with_symptom("none: this is a fault in kubeseer, and this part of the input is unchecked")
+            .with_help("please report it, with the file if you can")
+    }
+
+    /// Nothing may hide such a finding, since part of the input is unchecked.
+    pub fn is_internal_error(&self) -> bool {
+        self.rule.id == INTERNAL_ERROR.id
+    }
+
+    /// The primary place, then the related ones.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        std::iter::once(self.span).chain(self.related.iter().map(|related| related.span))
+    }
+
+    /// Every sentence that a report may print.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let optional = [&mut self.label, &mut self.symptom, &mut self.confirm, &mut self.help].into_iter().flatten();
+        let related = self.related.iter_mut().map(|related| &mut related.message);
+        std::iter::once(&mut self.message).chain(optional).chain(related)
+    }
+
+    pub fn with_label(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
+    }
+
+    pub fn with_related(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.related.push(Related { span, message: message.into() });
+        self
+    }
+
+    pub fn with_symptom(self, symptom: impl Into<String>) -> Self {
+        Self { symptom: Some(symptom.into()), ..self }
+    }
+
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}

@@ -1,0 +1,91 @@
+//! Which kustomization uses which, known without building any.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use crate::kustomize::{Builder, References, Shortcut};
+use crate::source::{FileTree, normalize};
+
+pub struct Kustomizations<'a> {
+    pub builder: Builder<'a>,
+    tree: &'a FileTree<'a>,
+    known: Mutex<HashMap<PathBuf, Option<Arc<References>>>>,
+}
+
+impl<'a> Kustomizations<'a> {
+    pub fn new(tree: &'a FileTree<'a>, root: &Path, shortcut: Option<&'a Shortcut<'a>>) -> Self {
+        Self { builder: Builder::new(tree, root).with_shortcut(shortcut), tree, known: Mutex::default() }
+    }
+
+    /// `None` when the folder has no kustomization.
+    pub fn of(&self, folder: &Path) -> Option<Arc<References>> {
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = known().get(folder).cloned();
+        cached.unwrap_or_else(|| {
+            let fresh = self.builder.references(folder).map(Arc::new);
+            known().entry(folder.to_owned()).or_insert(fresh).clone()
+        })
+    }
+
+    /// The kustomizations of these folders, and all that they use.
+    pub fn reached_from<'p>(&self, folders: impl IntoIterator<Item = &'p Path>) -> Vec<Arc<References>> {
+        let (mut reached, mut seen) = (Vec::new(), HashSet::default());
+        let mut pending: Vec<_> = folders.into_iter().filter_map(|folder| self.of(folder)).collect();
+        while let Some(references) = pending.pop() {
+            if seen.insert(Arc::as_ptr(&references)) {
+                pending.extend(references.folders.iter().filter_map(|folder| self.of(folder)));
+                reached.push(references);
+            }
+        }
+        reached
+    }
+
+    /// Those of `folders` that no other one uses, and one from each cycle that nothing leads into.
+    pub fn roots<'p>(&self, folders: &[&'p Path]) -> Vec<&'p Path> {
+        folders.par_iter().with_min_len(4).for_each(|folder| drop(self.of(folder)));
+        let all = self.reached_from(folders.iter().copied());
+        let used: HashSet<&Path> = all.iter().flat_map(|it| &it.folders).map(PathBuf::as_path).collect();
+        let (mut roots, inner): (Vec<&Path>, Vec<&Path>) = folders.iter().partition(|folder| !used.contains(*folder));
+        let mut reached: HashSet<_> = self.reached_from(roots.iter().copied()).iter().map(Arc::as_ptr).collect();
+        for folder in inner {
+            let Some(own) = self.of(folder).filter(|own| !reached.contains(&Arc::as_ptr(own))) else { continue };
+            let below = self.reached_from(own.folders.iter().map(PathBuf::as_path));
+            if !own.is_component && below.iter().any(|other| Arc::ptr_eq(other, &own)) {
+                reached.extend(below.iter().map(Arc::as_ptr));
+                roots.push(folder);
+            }
+        }
+        roots.retain(|folder| self.of(folder).is_some_and(|references| !references.is_component));
+        roots
+    }
+
+    /// Whether the kustomization in `folder` names a file that is gone, or a folder that went with it.
+    pub fn names_deleted(&self, folder: &Path, deleted: &Path) -> bool {
+        let is_separator = |c: char| c.is_whitespace() || "\"'[]{},=".contains(c);
+        let is_meant = |named: PathBuf| {
+            named == deleted
+                || (deleted.starts_with(&named) && !folder.starts_with(&named) && self.of(&named).is_none())
+        };
+        let lines = self.text(folder).lines().map(|line| line.split('#').next().unwrap_or_default());
+        lines
+            .flat_map(|line| line.split(is_separator).chain([line.trim().trim_start_matches("- ")]))
+            .any(|word| is_meant(normalize(&folder.join(word))))
+    }
+
+    /// Whether it lists transformers or generators, whose configurations name further files.
+    pub fn may_name_files_indirectly(&self, folder: &Path) -> bool {
+        self.text(folder).lines().any(|line| line.starts_with("transformers:") || line.starts_with("generators:"))
+    }
+
+    fn text(&self, folder: &Path) -> &str {
+        self.of(folder).and_then(|references| self.tree.load(&references.file).ok()).map_or("", |file| &file.text)
+    }
+}
+
+/// The kustomization's own file, and those that it names.
+pub fn files_of(references: &References) -> impl Iterator<Item = &Path> {
+    std::iter::once(&references.file).chain(&references.files).map(PathBuf::as_path)
+}

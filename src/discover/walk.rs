@@ -1,0 +1,236 @@
+//! Lists the folders below some paths, with the files in them that may be manifests.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Skip;
+use super::deploy::mentions_entry_point;
+use super::ignores::Ignores;
+use super::project::Project;
+use crate::helm::CHART_FILE;
+use crate::kustomize::KUSTOMIZATION_NAMES;
+use crate::limits;
+use crate::source::{EntryKind, FileId};
+
+/// Fewer files than this are not worth handing to another thread.
+pub const FILES_PER_JOB: usize = 16;
+
+#[derive(Debug)]
+pub enum Fault {
+    Unreadable(io::Error),
+    LeavesRoot,
+}
+
+#[derive(Clone, Debug)]
+pub struct File {
+    /// With links resolved.
+    pub path: PathBuf,
+    /// Its text, when the walk kept it.
+    pub id: Option<FileId>,
+    pub has_entry_point: bool,
+    /// A kustomization stands in its folder or above, so it may be a part of an object.
+    pub is_near_kustomization: bool,
+}
+
+impl File {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, id: None, has_entry_point: false, is_near_kustomization: false }
+    }
+}
+
+#[derive(Default)]
+pub struct Folder {
+    pub path: PathBuf,
+    pub files: Vec<File>,
+    pub has_kustomization: bool,
+    /// The chart that it is a part of.
+    pub chart: Option<Arc<Path>>,
+    pub skipped: Vec<(PathBuf, Skip)>,
+    pub faults: Vec<(PathBuf, Fault)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Read every file, to find entry points.
+    Survey,
+    /// List as far down as the first kustomization on each way.
+    Resources,
+    /// List the folder alone.
+    OneLevel,
+    AllLevels,
+}
+
+pub struct Walk<'a> {
+    pub project: &'a Project<'a>,
+    pub purpose: Purpose,
+    pub ignore_files: &'a [&'a str],
+}
+
+struct Visit {
+    path: PathBuf,
+    ignores: Ignores,
+    chart: Option<Arc<Path>>,
+    is_near_kustomization: bool,
+}
+
+impl Walk<'_> {
+    /// Level by level, so that depth costs no stack and a limit always cuts at the same place. Sorted by path.
+    pub fn below(&self, starts: &[PathBuf]) -> Vec<Folder> {
+        let Project { tree, request, focus, .. } = self.project;
+        let start = |path: &PathBuf| {
+            let ignores = self.project.ignore_files.above(tree, &request.root, path, self.ignore_files);
+            Visit { path: path.clone(), ignores, chart: None, is_near_kustomization: false }
+        };
+        let mut level: Vec<Visit> = starts.iter().map(start).collect();
+        let (mut folders, mut entries) = (Vec::new(), 0);
+        while !level.is_empty() {
+            let visited: Vec<_> = level.into_par_iter().with_min_len(2).map(|visit| self.visit(visit)).collect();
+            level = Vec::new();
+            for (folder, below) in visited {
+                entries += folder.files.len() + below.len();
+                folders.push(folder);
+                level.extend(below);
+            }
+            if self.is_searching_a_guess() && entries > limits::CONTEXT_ENTRIES {
+                level.retain(|visit| focus.covers(&visit.path) || focus.lies_within(&visit.path));
+            }
+        }
+        folders.sort_unstable_by(|left, right| left.path.as_os_str().cmp(right.path.as_os_str()));
+        folders
+    }
+
+    fn is_searching_a_guess(&self) -> bool {
+        self.purpose == Purpose::Survey && self.project.request.is_root_a_guess
+    }
+
+    fn visit(&self, visit: Visit) -> (Folder, Vec<Visit>) {
+        let Visit { path, mut ignores, chart, mut is_near_kustomization } = visit;
+        let Project { tree, focus, .. } = self.project;
+        let mut folder = Folder::default();
+        let mut entries = tree.filesystem.list(&path).unwrap_or_else(|error| {
+            folder.faults.push((path.clone(), Fault::Unreadable(error)));
+            Vec::new()
+        });
+        // A root that may be a home folder is full of other projects, and of data.
+        let is_astray = self.is_searching_a_guess() && !focus.covers(&path) && !focus.lies_within(&path);
+        if is_astray {
+            let is_repository = entries.iter().any(|(name, _)| name == ".git");
+            entries.retain(|(name, _)| !is_repository && !name.as_encoded_bytes().ends_with(b".json"));
+        }
+        entries.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        let has = |wanted: &str| entries.iter().any(|(name, kind)| name == wanted && *kind != EntryKind::Folder);
+        for name in self.ignore_files.iter().filter(|name| has(name)) {
+            ignores = self.project.ignore_files.add(tree, ignores, &path, name);
+        }
+        let is_wanted = |name: &str| {
+            let file = path.join(name);
+            focus.names(&file) || self.reason_to_skip(&file, false, &ignores).is_none()
+        };
+        folder.has_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| has(name) && is_wanted(name));
+        let is_subchart = chart.as_ref().is_some_and(|chart| path.starts_with(chart.join("charts")));
+        folder.chart = if has(CHART_FILE) && !is_subchart { Some(path.as_path().into()) } else { chart };
+        is_near_kustomization |= entries.iter().any(|(name, _)| resembles_kustomization(name));
+        if self.purpose == Purpose::Resources && folder.has_kustomization {
+            entries.clear();
+        }
+
+        let mut below = Vec::new();
+        for (name, kind) in entries {
+            let is_folder = kind == EntryKind::Folder;
+            if (is_folder && self.purpose == Purpose::OneLevel)
+                || (matches!(kind, EntryKind::File | EntryKind::Special) && !has_manifest_extension(&name))
+            {
+                continue;
+            }
+            let entry = joined(&path, &name);
+            let skip = self.reason_to_skip(&entry, is_folder, &ignores);
+            let is_forced = matches!(skip, Some(Skip::Hidden | Skip::Ignored))
+                && self.purpose == Purpose::Survey
+                && !self.project.options.paths_are_changes
+                && (focus.lies_within(&entry) || focus.names(&entry));
+            match (skip.filter(|_| !is_forced), kind) {
+                (Some(_), _) if name == ".git" => {}
+                (Some(skip), _) => folder.skipped.push((entry, skip)),
+                (None, EntryKind::Folder) => {
+                    let ignores = if skip == Some(Skip::Ignored) { Ignores::default() } else { ignores.clone() };
+                    below.push(Visit { path: entry, ignores, chart: folder.chart.clone(), is_near_kustomization });
+                }
+                (None, EntryKind::File) => folder.files.push(File::new(entry)),
+                (None, EntryKind::Symlink) => self.follow(entry, &mut folder),
+                (None, EntryKind::Special) => folder.skipped.push((entry, Skip::Special)),
+            }
+        }
+        let keeps_text = focus.covers(&path);
+        let survey = |file: &mut File| {
+            file.is_near_kustomization = is_near_kustomization;
+            if self.purpose == Purpose::Survey {
+                self.read(file, keeps_text);
+            }
+        };
+        folder.files.par_iter_mut().with_min_len(FILES_PER_JOB).for_each(survey);
+        folder.path = path;
+        (folder, below)
+    }
+
+    fn reason_to_skip(&self, path: &Path, is_folder: bool, ignores: &Ignores) -> Option<Skip> {
+        let is_hidden = |name: &OsStr| name.as_encoded_bytes().starts_with(b".") || name == "node_modules";
+        // What a deployer applies is applied, whatever the configuration excludes from the search.
+        let skip = self.project.reason_to_leave(path, is_folder);
+        skip.filter(|skip| *skip != Skip::Excluded || self.purpose == Purpose::Survey)
+            .or_else(|| (is_folder && path.file_name().is_some_and(is_hidden)).then_some(Skip::Hidden))
+            .or_else(|| ignores.hides(path, is_folder).then_some(Skip::Ignored))
+    }
+
+    fn follow(&self, link: PathBuf, folder: &mut Folder) {
+        let filesystem = self.project.tree.filesystem;
+        match filesystem.kind(&link).and_then(|kind| Ok((kind, filesystem.real_path(&link)?))) {
+            Ok((EntryKind::Folder, _)) => folder.skipped.push((link, Skip::LinkToFolder)),
+            _ if !has_manifest_extension(link.as_os_str()) => {}
+            Ok((_, real)) if !real.starts_with(&self.project.request.root) => {
+                folder.faults.push((link, Fault::LeavesRoot))
+            }
+            Ok((EntryKind::File, real)) => match self.project.reason_to_leave(&real, false) {
+                Some(skip) => folder.skipped.push((link, skip)),
+                // A second name for a file of the same folder adds no object.
+                None if real.parent() == link.parent() && has_manifest_extension(real.as_os_str()) => {}
+                None => folder.files.push(File::new(real)),
+            },
+            Ok(_) => folder.skipped.push((link, Skip::Special)),
+            Err(error) => folder.faults.push((link, Fault::Unreadable(error))),
+        }
+    }
+
+    /// Most files outside the focus are never needed again, and memory that is reused is faster than fresh.
+    fn read(&self, file: &mut File, keeps_text: bool) {
+        let tree = self.project.tree;
+        if !keeps_text {
+            file.has_entry_point = tree.filesystem.read(&file.path).is_ok_and(|bytes| mentions_entry_point(&bytes));
+        } else if let Ok(source) = tree.load(&file.path) {
+            file.id = Some(source.id);
+            file.has_entry_point = mentions_entry_point(source.text.as_bytes());
+        }
+    }
+}
+
+/// [`Path::join`] with one allocation.
+fn joined(folder: &Path, name: &OsStr) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + name.len() + 1);
+    path.extend([folder.as_os_str(), name]);
+    path
+}
+
+/// Includes a template for one, such as `kustomization.yaml.j2`.
+fn resembles_kustomization(name: &OsStr) -> bool {
+    const STEM: &[u8] = b"kustomization";
+    name.as_encoded_bytes().get(..STEM.len()).is_some_and(|start| start.eq_ignore_ascii_case(STEM))
+}
+
+pub fn has_manifest_extension(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    let ends_with = |end: &str| name[name.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end.as_bytes());
+    [".yaml", ".yml", ".json"].into_iter().any(ends_with)
+}

@@ -1,0 +1,39 @@
+//! Makes the words of findings fit to print: no Secret's value, and no endless text.
+
+use crate::config::Options;
+use crate::diagnostic::Diagnostic;
+use crate::secrets::Secrets;
+use crate::source::Sources;
+use crate::spelling::{LONGEST_TEXT, clip};
+
+use super::inputs::Inputs;
+
+const MOST_RELATED: usize = 32;
+
+/// Passes over the notes that will only be counted.
+pub fn make_printable(
+    diagnostics: &mut [Diagnostic],
+    inputs: &Inputs,
+    sources: &Sources,
+    options: &Options,
+) -> Secrets {
+    let mut listed = diagnostics.iter_mut().filter(|it| options.lists(it)).peekable();
+    if listed.peek().is_none() {
+        return Secrets::default();
+    }
+    let units = inputs.units.iter().chain(inputs.previous.iter().flatten());
+    let objects = units.flat_map(|applied| &applied.objects).filter(|object| object.is("", "Secret"));
+    let secrets = Secrets::new(objects.map(|object| &object.node), sources);
+    for diagnostic in listed {
+        diagnostic.related.truncate(MOST_RELATED);
+        secrets.scrub(diagnostic, sources);
+        diagnostic.texts_mut().for_each(clip);
+        diagnostic.path.iter_mut().for_each(clip);
+        if let Some(object) = diagnostic.object.as_mut().filter(|object| object.name.len() > LONGEST_TEXT) {
+            let mut name = object.name.to_string();
+            clip(&mut name);
+            object.name = name.into();
+        }
+    }
+    secrets
+}

@@ -1,0 +1,102 @@
+//! Which rendered objects differ between two commits, unit by unit.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::diagnostic::ObjectName;
+use crate::discover::Unit;
+use crate::engine::predecessors::{Key, key};
+use crate::index::Applied;
+use crate::model::{Object, Workload};
+use crate::yaml::Node;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectChange {
+    pub unit: String,
+    pub object: ObjectName,
+    /// "added", "changed" or "removed".
+    pub action: &'static str,
+    pub restarts_pods: bool,
+}
+
+/// `previous` and `current` correspond by position.
+pub fn changes(previous: &[Applied], current: &[Applied], removed: &[Applied]) -> Vec<ObjectChange> {
+    let continued = previous.par_iter().zip(current).map(|(old, new)| (&new.unit, &old.objects[..], &new.objects[..]));
+    let units = continued.chain(removed.par_iter().map(|old| (&old.unit, &old.objects[..], &[][..])));
+    let units = units.filter(|(unit, ..)| !unit.is_context);
+    let differences: Vec<Difference> = units.flat_map_iter(|(unit, old, new)| differences(unit, old, new)).collect();
+
+    // An object that only moved to another unit has not changed.
+    let (mut gone, mut come): (HashMap<Key, &Object>, HashMap<Key, &Object>) = Default::default();
+    for difference in &differences {
+        match *difference {
+            (_, Some(old), None) => gone.insert(key(old), old),
+            (_, None, Some(new)) => come.insert(key(new), new),
+            _ => None,
+        };
+    }
+    let has_twin = |it: &Object, among: &HashMap<Key, &Object>| {
+        among.get(&key(it)).is_some_and(|other| means_the_same(&it.node, &other.node))
+    };
+    let change = |&(unit, old, new): &Difference| {
+        let (action, object, restarts_pods) = match (old, new) {
+            (Some(old), Some(new)) => ("changed", new, restarts(old, new)),
+            (None, Some(new)) if !has_twin(new, &gone) => ("added", new, false),
+            (Some(old), None) if !has_twin(old, &come) => ("removed", old, false),
+            _ => return None,
+        };
+        Some(ObjectChange { unit: unit.name.clone(), object: object.report_name(), action, restarts_pods })
+    };
+    differences.iter().filter_map(change).collect()
+}
+
+type Difference<'a> = (&'a Unit, Option<&'a Object>, Option<&'a Object>);
+
+fn differences<'a>(unit: &'a Unit, old: &'a [Object], new: &'a [Object]) -> Vec<Difference<'a>> {
+    let mut pairs: BTreeMap<Key, Difference> = BTreeMap::new();
+    old.iter().for_each(|object| pairs.entry(key(object)).or_insert((unit, None, None)).1 = Some(object));
+    new.iter().for_each(|object| pairs.entry(key(object)).or_insert((unit, None, None)).2 = Some(object));
+    let has_failed = new.is_empty() && !unit.gaps.is_empty();
+    let differs = |(_, old, new): &Difference| match (old, new) {
+        (_, Some(new)) if !unit.is_asked_about(new.id.position as usize) => false,
+        (Some(old), Some(new)) => !means_the_same(&old.node, &new.node),
+        // A unit that no longer builds removes nothing.
+        _ => !has_failed,
+    };
+    pairs.into_values().filter(differs).collect()
+}
+
+/// Whether its controller replaces the running Pods.
+fn restarts(old: &Object, new: &Object) -> bool {
+    let spec = |object: &'_ Object, path: &[&str]| object.node.get("spec")?.get_path(path).cloned();
+    let rolls = matches!(new.kind.as_str(), "Deployment" | "StatefulSet" | "DaemonSet" | "Rollout");
+    let waits = spec(new, &["paused"]).is_some_and(|it| it.as_bool() == Some(true))
+        || spec(new, &["replicas"]).is_some_and(|it| it.as_int() == Some(0))
+        || spec(new, &["updateStrategy", "type"]).is_some_and(|it| it.text() == Some("OnDelete"));
+    let templates = spec(old, &["template"]).zip(spec(new, &["template"]));
+    rolls && !waits && Workload::of(new).is_some() && templates.is_some_and(|(old, new)| !means_the_same(&old, &new))
+}
+
+/// Places, quoting, the order of keys and null entries do not count.
+fn means_the_same(left: &Node, right: &Node) -> bool {
+    fn sorted(node: &Node) -> Vec<(&str, &Node)> {
+        let present = node.entries().iter().filter(|entry| !entry.value.is_null());
+        let mut entries: Vec<_> = present.map(|entry| (entry.name(), &entry.value)).collect();
+        entries.sort_unstable_by_key(|(name, _)| *name);
+        entries
+    }
+    match (left, right) {
+        (Node::Map { .. }, Node::Map { .. }) => {
+            let (left, right) = (sorted(left), sorted(right));
+            left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a.0 == b.0 && means_the_same(a.1, b.1))
+        }
+        (Node::List { items: left, .. }, Node::List { items: right, .. }) => {
+            left.len() == right.len() && left.iter().zip(right).all(|(a, b)| means_the_same(a, b))
+        }
+        _ => left.scalar_kind().is_some() && (left.scalar_kind(), left.text()) == (right.scalar_kind(), right.text()),
+    }
+}

@@ -1,0 +1,124 @@
+//! Drops the findings that a comment or an annotation accepts.
+
+mod comments;
+mod review;
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use crate::diagnostic::{Diagnostic, Rule};
+use crate::index::World;
+use crate::model::Object;
+use crate::rules::Finding;
+use crate::source::{FileId, Span};
+
+const ANNOTATION: &str = "kubeseer/ignore";
+
+/// One rule's name in one comment or annotation.
+struct Suppression<'a> {
+    span: Span,
+    /// Empty if none is given.
+    name: &'a str,
+    /// `None` for an annotation, which covers its object.
+    covers: Option<Range<usize>>,
+    is_used: bool,
+}
+
+pub struct Suppressions<'a> {
+    world: &'a World<'a>,
+    all: Vec<Suppression<'a>>,
+    /// Positions in `all`, in the order written.
+    comments: HashMap<(FileId, &'a str), Vec<usize>>,
+    /// Overlays share the annotations of their base.
+    annotations: HashMap<(Span, &'a str), usize>,
+    /// A finding counts once, in however many units it is dropped.
+    dropped: HashMap<(&'static str, Span), Diagnostic>,
+}
+
+impl<'a> Suppressions<'a> {
+    pub fn read(world: &'a World<'a>) -> Self {
+        let (comments, annotations, dropped) = Default::default();
+        let mut found = Self { world, all: Vec::new(), comments, annotations, dropped };
+        let mark = memchr::memmem::Finder::new(comments::MARK);
+        for file in world.sources.iter().filter(|file| mark.find(file.text.as_bytes()).is_some()) {
+            for comment in comments::comments(file) {
+                for name in names(comment.list.unwrap_or_default()) {
+                    found.comments.entry((file.id, name)).or_default().push(found.all.len());
+                    let (span, covers) = (file.span(comment.range.clone()), Some(comment.covers.clone()));
+                    found.all.push(Suppression { span, name, covers, is_used: false });
+                }
+            }
+        }
+        for (span, list) in world.units.iter().flat_map(|applied| &applied.objects).filter_map(annotation) {
+            for name in names(list) {
+                found.annotations.entry((span, name)).or_insert_with(|| {
+                    found.all.push(Suppression { span, name, covers: None, is_used: false });
+                    found.all.len() - 1
+                });
+            }
+        }
+        found
+    }
+
+    /// By file and line.
+    pub fn into_dropped(self) -> Vec<Diagnostic> {
+        let mut dropped: Vec<_> = self.dropped.into_values().collect();
+        super::merge::sort(&mut dropped, self.world.sources);
+        dropped
+    }
+
+    /// Before units are merged, since an overlay may annotate its own copy of an object.
+    pub fn drop_annotated(&mut self, findings: &mut [Vec<Finding>]) {
+        if self.annotations.is_empty() {
+            return;
+        }
+        for of_unit in findings {
+            of_unit.retain(|Finding { diagnostic, involved, .. }| {
+                let annotation = annotation(self.world.object(involved[0]));
+                let position = annotation.and_then(|(span, _)| self.annotations.get(&(span, diagnostic.rule.id)));
+                !position.copied().is_some_and(|position| self.accept(diagnostic, &[position]))
+            });
+        }
+    }
+
+    /// Takes findings that are ordered by position within each file.
+    pub fn drop_commented(&mut self, diagnostics: &mut Vec<Diagnostic>) {
+        if self.comments.is_empty() {
+            return;
+        }
+        // For each file and rule: how many of its comments have been passed, and those that still cover.
+        let mut sweeps: HashMap<(FileId, &str), (usize, Vec<usize>)> = HashMap::default();
+        diagnostics.retain(|diagnostic| {
+            let (key, offset) = ((diagnostic.span.file, diagnostic.rule.id), diagnostic.span.start as usize);
+            let Some(written) = self.comments.get(&key) else { return true };
+            let covers = |position: &usize| self.all[*position].covers.clone().unwrap_or_default();
+            let (passed, covering) = sweeps.entry(key).or_default();
+            let reached = written.partition_point(|position| covers(position).start <= offset).max(*passed);
+            covering.extend(&written[std::mem::replace(passed, reached)..reached]);
+            covering.retain(|position| offset < covers(position).end);
+            !self.accept(diagnostic, covering)
+        });
+    }
+
+    fn accept(&mut self, diagnostic: &Diagnostic, positions: &[usize]) -> bool {
+        let is_accepted = !positions.is_empty() && !diagnostic.is_internal_error();
+        if is_accepted {
+            positions.iter().for_each(|&position| self.all[position].is_used = true);
+            self.dropped.entry((diagnostic.rule.id, diagnostic.span)).or_insert_with(|| diagnostic.clone());
+        }
+        is_accepted
+    }
+}
+
+fn annotation(object: &Object) -> Option<(Span, &str)> {
+    let entry = object.node.get_path(&["metadata", "annotations"])?.entry(ANNOTATION)?;
+    Some((entry.span(), entry.value.text()?))
+}
+
+/// At least one, so that an empty list can be reported.
+fn names(list: &str) -> Vec<&str> {
+    let words = list.split([',', ' ', '\n']).filter(|word| !word.is_empty());
+    let names: Vec<_> = words.map(Rule::id_in).collect();
+    if names.is_empty() { vec![""] } else { names }
+}

@@ -1,0 +1,140 @@
+//! What the rules found and observed, by object.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::diagnostic::{Diagnostic, Severity, Stage};
+use crate::engine::inputs::Inputs;
+use crate::engine::{cascade, finish, merge, run};
+use crate::index::{Index, World};
+use crate::model::{Object, ObjectId};
+use crate::rules::{Finding, Observation};
+
+pub struct Evidence {
+    findings: Vec<Found>,
+    /// Positions in `findings`, under each object that is involved.
+    involving: HashMap<ObjectId, Vec<usize>>,
+    observations: HashMap<ObjectId, Vec<Observation>>,
+    /// What went wrong before there were objects.
+    of_reading: Vec<Diagnostic>,
+}
+
+pub struct Found {
+    pub diagnostic: Diagnostic,
+    /// The object at fault, then those that the finding rests on.
+    pub involved: Vec<ObjectId>,
+    is_asked_about: bool,
+}
+
+impl Found {
+    pub fn is_serious(&self) -> bool {
+        self.diagnostic.severity > Severity::Note
+    }
+
+    pub fn path(&self) -> &str {
+        self.diagnostic.path.as_deref().unwrap_or_default()
+    }
+
+    /// Whether it points into the field at `path`, or at something around it.
+    pub fn overlaps(&self, path: &str) -> bool {
+        is_within(self.path(), path) || is_within(path, self.path())
+    }
+}
+
+pub fn is_within(inner: &str, outer: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+/// A finding on a value that is filled in at deployment says only that the field was not checked.
+fn unknown_value(finding: &Finding, world: &World) -> Option<Observation> {
+    let Diagnostic { stage, severity, path, .. } = &finding.diagnostic;
+    let (object, path) = (world.object(finding.involved[0]), path.as_deref()?);
+    let text = format!("{path} of {object} is filled in at deployment; check the rendered manifests");
+    (*severity > Severity::Note).then_some(Observation { object: object.id, stage: *stage, is_known: false, text })
+}
+
+impl Evidence {
+    pub fn gather(world: &World, units: &[Index], inputs: &Inputs) -> Self {
+        let checks = run::Checks::all();
+        let reports: Vec<_> = units.par_iter().map(|unit| checks.run(unit, true)).collect();
+        let (findings, observed): (Vec<_>, Vec<_>) =
+            reports.into_iter().map(|it| (it.findings, it.observations)).unzip();
+        let mut observed: Vec<_> = observed.into_iter().flatten().flatten().collect();
+        let (mut diagnostics, mut involved) = (inputs.diagnostics.clone(), Vec::new());
+        for (unit, of_unit) in units.iter().zip(cascade::keep_causes(findings, world)) {
+            for finding in of_unit {
+                if unit.unit.rests_on_unknown_value(&finding.diagnostic) {
+                    observed.extend(unknown_value(&finding, world));
+                    continue;
+                }
+                involved.push((finding.involved.clone(), cascade::is_asked_about(&finding, world)));
+                diagnostics
+                    .push(Diagnostic { units: vec![unit.unit.name.clone()], ..merge::with_defaults(finding, world) });
+            }
+        }
+        finish::make_printable(&mut diagnostics, inputs, world.sources, world.options);
+        let of_rules = diagnostics.split_off(inputs.diagnostics.len()).into_iter().zip(involved);
+        let mut evidence = Self {
+            findings: of_rules
+                .map(|(diagnostic, (involved, is_asked_about))| Found { diagnostic, involved, is_asked_about })
+                .collect(),
+            involving: HashMap::default(),
+            observations: HashMap::default(),
+            of_reading: diagnostics,
+        };
+        for (position, found) in evidence.findings.iter().enumerate() {
+            found.involved.iter().for_each(|id| evidence.involving.entry(*id).or_default().push(position));
+        }
+        for observation in observed {
+            evidence.observations.entry(observation.object).or_default().push(observation);
+        }
+        // A Gateway is involved in the findings of thousands of routes; its own must be found without reading those.
+        for (id, positions) in &mut evidence.involving {
+            positions.sort_by_key(|&position| evidence.findings[position].involved[0] != *id);
+        }
+        evidence
+    }
+
+    /// What `check` would report.
+    pub fn all(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.of_reading
+            .iter()
+            .chain(self.findings.iter().filter(|found| found.is_asked_about).map(|found| &found.diagnostic))
+    }
+
+    /// Those whose fault it is come first.
+    pub fn involving(&self, object: &Object) -> impl Iterator<Item = &Found> {
+        self.involving.get(&object.id).into_iter().flatten().map(|&position| &self.findings[position])
+    }
+
+    /// The findings whose fault it is.
+    pub fn on(&self, object: &Object) -> impl Iterator<Item = &Found> {
+        self.involving(object).take_while(|found| found.involved[0] == object.id)
+    }
+
+    pub fn observed(&self, object: &Object) -> &[Observation] {
+        self.observations.get(&object.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Findings of the reader, such as a repeated key, that lie in the text of an object.
+    pub fn in_text_of(&self, object: &Object) -> impl Iterator<Item = &Diagnostic> {
+        let text = object.node.span();
+        self.of_reading
+            .iter()
+            .filter(move |it| it.span.file == text.file && text.range().contains(&it.span.range().start))
+    }
+
+    /// Why later stages cannot be judged from this object, if they cannot. The engine drops findings that follow from
+    /// a fault at admission, so their absence proves nothing.
+    pub fn doubt_about(&self, object: &Object) -> Option<String> {
+        let early = self.on(object).filter(|found| found.diagnostic.stage <= Stage::Admission);
+        match early.map(|found| found.diagnostic.severity).max() {
+            Some(Severity::Error) => Some(format!("{object} is refused; mend that first")),
+            _ if object.is_lossy => {
+                Some(format!("a value of {object} does not fit its field; mend or fill in that first"))
+            }
+            Some(Severity::Warning) => Some(format!("{object} may be refused or misread; settle that first")),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Applies the edits that findings carry, in memory, until none is left, and then writes them.
+
+mod removal;
+mod splice;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+pub use splice::applies;
+
+use self::splice::Splice;
+use crate::config::{Error, Options};
+use crate::diagnostic::Fix;
+use crate::engine::Outcome;
+use crate::source::{Disk, FileId, FileSystem, Overlay, SourceFile, write_atomically};
+
+/// Mending a key can uncover a fault below it, so each level of nesting may take a round.
+const MOST_ROUNDS: usize = 32;
+
+pub struct Mended {
+    /// The first run, if any fix followed it.
+    before: Option<Outcome>,
+    /// What is left.
+    pub after: Outcome,
+    pub edits: usize,
+    overlay: Overlay,
+}
+
+pub fn mend(
+    options: &Options,
+    allows_unsafe: bool,
+    check: impl Fn(&dyn FileSystem) -> Result<Outcome, Error>,
+) -> Result<Mended, Error> {
+    let writable: Vec<PathBuf> = options.absolute_paths()?.iter().filter_map(|path| real_location(path)).collect();
+    let mut mended = Mended { before: None, after: check(&Disk)?, edits: 0, overlay: Overlay::default() };
+    for _ in 0..MOST_ROUNDS {
+        let edits_before = mended.edits;
+        for (path, (file, fixes)) in fixes_by_file(&mended.after, allows_unsafe) {
+            if writable.iter().any(|given| path.starts_with(given))
+                && let Some((text, edits)) =
+                    splice::apply(file, fixes.into_iter().filter_map(|it| Splice::of(it, file)))
+            {
+                mended.overlay.rewritten.insert(path, file.encoding.encode(&text));
+                mended.edits += edits;
+            }
+        }
+        if mended.edits == edits_before {
+            break;
+        }
+        let earlier = std::mem::replace(&mut mended.after, check(&mended.overlay)?);
+        mended.before.get_or_insert(earlier);
+    }
+    Ok(mended)
+}
+
+/// A link to a file stays a link, since a hook names such links without meaning what they point at.
+fn real_location(given: &Path) -> Option<PathBuf> {
+    if given.is_dir() {
+        return Disk.real_path(given).ok();
+    }
+    Some(Disk.real_path(given.parent()?).ok()?.join(given.file_name()?))
+}
+
+/// By real path. Of a file that was read under two names, one gets its turn in each round.
+fn fixes_by_file(outcome: &Outcome, allows_unsafe: bool) -> BTreeMap<PathBuf, (&SourceFile, Vec<&Fix>)> {
+    let mut by_file: BTreeMap<PathBuf, (&SourceFile, Vec<&Fix>)> = BTreeMap::new();
+    let mut real_paths: HashMap<FileId, Option<PathBuf>> = HashMap::default();
+    let fixes = outcome.diagnostics.iter().filter_map(|diagnostic| diagnostic.fix.as_ref());
+    for fix in fixes.filter(|fix| (fix.is_safe || allows_unsafe) && applies(fix, &outcome.sources)) {
+        let file = outcome.sources.file(fix.span().file);
+        let Some(path) = real_paths.entry(file.id).or_insert_with(|| real_path_of(file)) else { continue };
+        let (first, fixes) = by_file.entry(path.clone()).or_insert((file, Vec::new()));
+        if first.id == file.id {
+            fixes.push(fix);
+        }
+    }
+    by_file
+}
+
+fn real_path_of(file: &SourceFile) -> Option<PathBuf> {
+    Disk.real_path(file.path.as_ref()?).ok()
+}
+
+impl Mended {
+    pub fn before(&self) -> &Outcome {
+        self.before.as_ref().unwrap_or(&self.after)
+    }
+
+    /// Each rewritten file, as it was and as it will be.
+    pub fn files(&self) -> Vec<(&SourceFile, &SourceFile)> {
+        fn by_path(outcome: &Outcome) -> HashMap<PathBuf, &SourceFile> {
+            outcome.sources.iter().filter_map(|file| Some((real_path_of(file)?, file))).collect()
+        }
+        let Some(before) = &self.before else { return Vec::new() };
+        let (old, new) = (by_path(before), by_path(&self.after));
+        self.overlay.rewritten.keys().filter_map(|path| Some((*old.get(path)?, *new.get(path)?))).collect()
+    }
+
+    /// Writes nothing if any file has changed since it was read, or is read-only.
+    pub fn write(&self) -> Result<(), Error> {
+        for (old, _) in self.files() {
+            let Some(path) = &old.path else { continue };
+            let refuse = |cause| Err(Error::new(format!("{} {cause}, so no file was fixed", old.name)));
+            if Disk.read(path).ok() != Some(old.encoding.encode(&old.text)) {
+                return refuse("changed while it was being checked");
+            }
+            if fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly()) {
+                return refuse("is read-only");
+            }
+        }
+        self.overlay.rewritten.iter().try_for_each(|(path, bytes)| {
+            write_atomically(path, bytes).map_err(|error| Error::new(format!("cannot fix {}: {error}", path.display())))
+        })
+    }
+}

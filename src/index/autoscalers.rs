@@ -1,0 +1,64 @@
+//! Which autoscaler scales which object.
+
+use ecow::EcoString;
+use foldhash::HashMap;
+
+use super::{Index, Lookup, World};
+use crate::model::{Autoscaler, Object, ObjectId, Origin};
+
+/// The autoscalers of all units and of the cluster, by the name of their target.
+struct ByTargetName(HashMap<EcoString, Vec<ObjectId>>);
+
+impl ByTargetName {
+    fn new(world: &World) -> Self {
+        let mut by_name: HashMap<EcoString, Vec<ObjectId>> = HashMap::default();
+        let written = world.units.iter().flat_map(|applied| &applied.objects);
+        let existing = Autoscaler::KINDS.into_iter().flat_map(|(group, kind)| world.cluster.of_kind(group, kind));
+        // An owned one is the HorizontalPodAutoscaler that KEDA or an operator made from something else.
+        let existing = existing.filter(|object| object.node.get_path(&["metadata", "ownerReferences"]).is_none());
+        for autoscaler in written.chain(existing).filter_map(Autoscaler::of) {
+            by_name.entry(autoscaler.target_name.into()).or_default().push(autoscaler.object.id);
+        }
+        Self(by_name)
+    }
+}
+
+impl<'a> Index<'a> {
+    pub fn scale_target(&self, autoscaler: &Autoscaler) -> Lookup<'a, &'a Object> {
+        let Autoscaler { target_group, target_kind, target_name, .. } = autoscaler;
+        self.find_object(target_group, target_kind, autoscaler.object.namespace(), target_name)
+    }
+
+    /// Those that will scale an object of this unit: its own, those of the folders beside it, and the cluster's.
+    pub fn autoscalers_of(&self, target: &Object) -> Vec<Autoscaler<'a>> {
+        self.autoscalers_naming(&target.group, &target.kind, target.namespace(), &target.name, target.id.origin)
+    }
+
+    /// Those with the same target, this one included, whether or not the target is at hand.
+    pub fn autoscalers_sharing_target(&self, autoscaler: &Autoscaler) -> Vec<Autoscaler<'a>> {
+        let Autoscaler { object, target_group, target_kind, target_name, .. } = autoscaler;
+        let home = self.scale_target(autoscaler).found().map_or(self.origin, |target| target.id.origin);
+        self.autoscalers_naming(target_group, target_kind, object.namespace(), target_name, home)
+    }
+
+    /// `home` is where the target is defined.
+    fn autoscalers_naming(
+        &self,
+        group: &str,
+        kind: &str,
+        namespace: Option<&str>,
+        name: &str,
+        home: Origin,
+    ) -> Vec<Autoscaler<'a>> {
+        let by_name = self.world.memo(|| ByTargetName::new(self.world));
+        let has_own_target = |origin| self.world.everything().named(group, kind, name).any(|it| it.id.origin == origin);
+        let is_in_reach = |object: &&Object| match object.id.origin {
+            Origin::Cluster => !self.replaces(object),
+            origin if origin == self.origin || origin == home => true,
+            origin => self.is_beside(object) && !has_own_target(origin),
+        };
+        let candidates = by_name.0.get(name).into_iter().flatten().map(|&id| self.world.object(id));
+        let candidates = candidates.filter(|object| object.may_be_in(namespace)).filter(is_in_reach);
+        candidates.filter_map(Autoscaler::of).filter(|it| (it.target_group, it.target_kind) == (group, kind)).collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! Custom resources from which an operator may make Pods and Services that no file shows.
+
+use ecow::EcoString;
+use foldhash::HashMap;
+
+use super::Index;
+use crate::model::{Object, ObjectId};
+
+/// Groups whose resources configure something that runs elsewhere.
+const CONFIGURATION_GROUPS: [&str; 14] = [
+    ".k8s.io",
+    "cert-manager.io",
+    "external-secrets.io",
+    "secrets-store.csi.x-k8s.io",
+    "networking.istio.io",
+    "security.istio.io",
+    "telemetry.istio.io",
+    "traefik.io",
+    "traefik.containo.us",
+    "gateway.envoyproxy.io",
+    "cilium.io",
+    "kyverno.io",
+    "gatekeeper.sh",
+    "toolkit.fluxcd.io",
+];
+const CONFIGURATION_KINDS: [&str; 15] = [
+    "Policy",
+    "Monitor",
+    "Rule",
+    "Route",
+    "Secret",
+    "Class",
+    "Binding",
+    "Certificate",
+    "Dashboard",
+    "Template",
+    "Rollout",
+    "ScaledObject",
+    "Authentication",
+    "BackendConfig",
+    "FrontendConfig",
+];
+
+/// The first such resource of each namespace, and under `None` the first of all. No namespace is the empty one.
+struct Operated(HashMap<Option<EcoString>, ObjectId>);
+
+fn may_make_pods(object: &Object) -> bool {
+    object.group.contains('.')
+        && !object.is_cluster_scoped
+        && !CONFIGURATION_GROUPS.iter().any(|group| object.group.ends_with(group))
+        && !CONFIGURATION_KINDS.iter().any(|kind| object.kind.ends_with(kind))
+}
+
+impl<'a> Index<'a> {
+    /// A custom resource in `namespace` whose operator may make any Pod or Service there.
+    pub fn operator_in(&self, namespace: Option<&str>) -> Option<&'a Object> {
+        let operated = self.memo(|| {
+            let mut first = HashMap::default();
+            for object in self.objects.iter().chain(self.world.cluster_objects()).filter(|it| may_make_pods(it)) {
+                first.entry(Some(object.namespace.clone().unwrap_or_default())).or_insert(object.id);
+                first.entry(None).or_insert(object.id);
+            }
+            Operated(first)
+        });
+        let id = [namespace, Some("")].into_iter().find_map(|key| operated.0.get(&key.map(EcoString::from)));
+        id.map(|id| self.world.object(*id))
+    }
+}

@@ -1,0 +1,270 @@
+//! Lookups of Secrets and ConfigMaps, which also know the ones that a controller will create.
+
+use std::borrow::Cow;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ecow::EcoString;
+use foldhash::HashMap;
+
+use super::secret_makers::{Made, is_operator_object, made_by};
+use super::{Index, Lookup, NearMiss, Unknown};
+use crate::model::{ConfigKind, Object, ObjectId, Origin, Place, has_placeholder};
+use crate::spelling;
+
+/// ConfigMaps that the control plane or a mesh puts into every namespace, with their keys where those are fixed.
+const IN_EVERY_NAMESPACE: [(&str, Option<&str>); 4] = [
+    ("kube-root-ca.crt", Some("ca.crt")),
+    ("openshift-service-ca.crt", Some("service-ca.crt")),
+    ("istio-ca-root-cert", None),
+    ("istio-ca-crl", None),
+];
+
+/// The starts of annotations and labels that ask a controller to write keys into the object that carries them.
+const FILLED_IN_BY: [&str; 7] = [
+    "replicator.v1.mittwald.de/replicate-from",
+    "secret-generator.v1.mittwald.de/",
+    "reflector.v1.k8s.emberstack.com/reflects",
+    "service.beta.openshift.io/inject-cabundle",
+    "config.openshift.io/inject-trusted-cabundle",
+    "kubernetes.io/service-account.name",
+    "avp.kubernetes.io/",
+];
+
+/// Made names are compared one by one with a name that is absent, so only so many are tried.
+const MOST_MADE_NAMES_COMPARED: usize = 200;
+
+/// A Secret or ConfigMap that will exist.
+#[derive(Clone, Debug)]
+pub enum Config<'a> {
+    Written(&'a Object),
+    /// A controller creates it from another object.
+    Made(Made<'a>),
+    /// It is in every namespace. This is its only key, if that is known.
+    BuiltIn(Option<&'static str>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Present,
+    /// In a ConfigMap's `binaryData`, which volumes read and variables do not.
+    Binary,
+    Absent,
+    Unknown,
+}
+
+impl<'a> Config<'a> {
+    /// Where its name is written, in the object itself or in the one that makes it.
+    pub fn place(&self) -> Option<Place<'a>> {
+        match self {
+            Self::Written(object) => Some(object.name_place()),
+            Self::Made(made) => Some(made.place),
+            Self::BuiltIn(_) => None,
+        }
+    }
+
+    /// Where its keys are listed.
+    pub fn keys_place(&self) -> Option<Place<'a>> {
+        match self {
+            Self::Written(object) => key_maps(object).find(|map| map.exists()).or_else(|| self.place()),
+            _ => self.place(),
+        }
+    }
+
+    /// `None` when they are not known.
+    pub fn keys(&self) -> Option<Vec<&'a str>> {
+        match self {
+            Self::Written(object) if is_open(object) => None,
+            Self::Written(object) => Some(key_maps(object).flat_map(Place::entries).map(|(key, _)| key).collect()),
+            Self::Made(made) => made.keys.clone(),
+            Self::BuiltIn(key) => key.map(|key| vec![key]),
+        }
+    }
+
+    /// The value of a key, where the object itself is at hand.
+    pub fn value(&self, key: &'a str) -> Option<(Cow<'a, [u8]>, Place<'a>)> {
+        let Self::Written(object) = self else { return None };
+        let (encoded, plain) = if object.kind == "Secret" { ("data", "stringData") } else { ("binaryData", "data") };
+        let (encoded, plain) = (object.place().key(encoded).key(key), object.place().key(plain).key(key));
+        match plain.text() {
+            Some(text) => Some((text.as_bytes().into(), plain)),
+            None => {
+                // What does not decode, such as text that sops encrypted, stands for itself.
+                let text = encoded.text()?;
+                let decoded = BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
+                Some((decoded.map_or(text.as_bytes().into(), Cow::Owned), encoded))
+            }
+        }
+    }
+
+    /// `None` when it is not known.
+    pub fn secret_type(&self) -> Option<&'a str> {
+        match self {
+            Self::Written(object) => object.place().key("type").text().filter(|it| !it.is_empty()).or(Some("Opaque")),
+            Self::Made(made) => made.secret_type,
+            Self::BuiltIn(_) => None,
+        }
+    }
+
+    fn key(&self, key: &str) -> Key {
+        if let Self::Written(object) = self {
+            // A key with a null value may be dropped or kept as empty, depending on how it is applied.
+            let has = |field| object.node.get(field).is_some_and(|map| map.entry(key).is_some());
+            if has("data") || has("stringData") {
+                return Key::Present;
+            } else if has("binaryData") {
+                return Key::Binary;
+            }
+        }
+        match self.keys() {
+            Some(keys) if keys.contains(&key) => Key::Present,
+            Some(keys) if !keys.iter().copied().any(has_placeholder) && !has_placeholder(key) => Key::Absent,
+            _ => Key::Unknown,
+        }
+    }
+}
+
+fn key_maps(object: &Object) -> impl Iterator<Item = Place<'_>> {
+    ["data", "stringData", "binaryData"].into_iter().map(|field| object.place().key(field))
+}
+
+/// Whether it will have keys that its file does not show.
+fn is_open(object: &Object) -> bool {
+    let metadata = object.place().key("metadata");
+    let mut marks = metadata.key("annotations").entries().chain(metadata.key("labels").entries());
+    marks.any(|(key, _)| FILLED_IN_BY.iter().any(|start| key.starts_with(start)))
+        || key_maps(object).any(|map| map.node().is_some_and(|node| !node.is_map()))
+}
+
+type ByName = HashMap<EcoString, Vec<ObjectId>>;
+
+#[derive(Default)]
+struct Makers {
+    by_made_name: ByName,
+    by_own_name: ByName,
+    operator_objects: ByName,
+    by_origin: HashMap<Origin, Vec<(EcoString, ObjectId)>>,
+}
+
+impl Makers {
+    fn of<'a>(objects: impl Iterator<Item = &'a Object>) -> Self {
+        let mut makers = Self::default();
+        let add = |table: &mut ByName, name: &str, id| {
+            let ids: &mut Vec<_> = table.entry(name.into()).or_default();
+            if ids.last() != Some(&id) {
+                ids.push(id);
+            }
+        };
+        for object in objects {
+            for made in made_by(object) {
+                add(&mut makers.by_made_name, made.name, object.id);
+                add(&mut makers.by_own_name, &object.name, object.id);
+                makers.by_origin.entry(object.id.origin).or_default().push((made.name.into(), object.id));
+            }
+            if is_operator_object(object) {
+                add(&mut makers.operator_objects, &object.name, object.id);
+            }
+        }
+        makers
+    }
+}
+
+impl<'a> Index<'a> {
+    pub fn find_secret(&self, namespace: Option<&str>, name: &str) -> Lookup<'a, Config<'a>> {
+        self.find_config(ConfigKind::Secret, namespace, name)
+    }
+
+    pub fn find_config(&self, kind: ConfigKind, namespace: Option<&str>, name: &str) -> Lookup<'a, Config<'a>> {
+        let written = self.find_object("", kind.name(), namespace, name).and_then(|it| Some(Config::Written(it)));
+        if matches!(written, Lookup::Found(_)) {
+            return written;
+        }
+        if let Some((_, key)) = IN_EVERY_NAMESPACE.iter().find(|it| kind == ConfigKind::ConfigMap && it.0 == name) {
+            return Lookup::Found(Config::BuiltIn(*key));
+        }
+        let (before, made): (Vec<_>, Vec<_>) = (self.made_as(kind, name).into_iter().filter(|made| !made.only_merges))
+            .partition(|made| matches!(made.place.object.id.origin, Origin::Previous(_)));
+        let (in_reach, apart): (Vec<_>, Vec<_>) = made.into_iter().partition(|made| made.may_be_in(namespace));
+        let is_at_hand = |made: &&Made| self.is_at_hand(made.place.object);
+        match (in_reach.iter().find(is_at_hand), in_reach.as_slice()) {
+            (Some(made), _) => return Lookup::Found(Config::Made(made.clone())),
+            (None, [only]) if self.is_beside(only.place.object) => return Lookup::Found(Config::Made(only.clone())),
+            (None, [_, ..]) => return Lookup::Unknown(Unknown::Elsewhere),
+            (None, []) => {}
+        }
+        let Lookup::Absent(mut absence) = written else { return written };
+        if self.has_operator_for(namespace, name) {
+            return Lookup::Unknown(Unknown::Operator);
+        }
+        let removed = before.iter().find(|made| made.may_be_in(namespace)).map(|it| NearMiss::removed(it.place.object));
+        absence.near_miss = (removed.or(absence.near_miss))
+            .or_else(|| apart.iter().find(is_at_hand).map(|it| NearMiss::other_namespace(it.place.object, namespace)))
+            .or_else(|| self.made_under_other_name(kind, namespace, name));
+        Lookup::Absent(absence)
+    }
+
+    /// Whether a Secret or ConfigMap has a key, counting what controllers will merge into it.
+    pub fn find_key(&self, config: &Config<'a>, key: &str) -> Key {
+        let own = config.key(key);
+        let (kind, name, namespace) = match config {
+            Config::Written(it) if own == Key::Absent => {
+                let kind = if it.kind == "Secret" { ConfigKind::Secret } else { ConfigKind::ConfigMap };
+                (kind, it.name.as_str(), it.namespace())
+            }
+            Config::Made(made) if own == Key::Absent => (made.kind, made.name, made.place.object.namespace()),
+            _ => return own,
+        };
+        let adds_to_it = |made: &Made| {
+            let maker = made.place.object;
+            let is_itself = config.place().is_some_and(|place| place.object.id == maker.id);
+            !is_itself && made.may_be_in(namespace) && (made.only_merges || self.is_at_hand(maker))
+        };
+        let mut others = self.made_as(kind, name).into_iter().filter(adds_to_it);
+        others.find_map(|made| Some(Config::Made(made).key(key)).filter(|&it| it != Key::Absent)).unwrap_or(Key::Absent)
+    }
+
+    fn is_at_hand(&self, object: &Object) -> bool {
+        object.id.origin == self.origin || object.id.origin == Origin::Cluster
+    }
+
+    fn makers(&self) -> std::sync::Arc<Makers> {
+        self.world.memo(|| Makers::of(self.world.all_objects()))
+    }
+
+    fn listed(&self, table: &ByName, name: &str) -> impl Iterator<Item = &'a Object> {
+        table.get(name).into_iter().flatten().map(|&id| self.world.object(id))
+    }
+
+    /// In every unit and namespace, and in the previous state.
+    fn made_as(&self, kind: ConfigKind, name: &str) -> Vec<Made<'a>> {
+        let makers = self.makers();
+        let made = self.listed(&makers.by_made_name, name).flat_map(made_by);
+        made.filter(|made| made.kind == kind && made.name == name).collect()
+    }
+
+    fn has_operator_for(&self, namespace: Option<&str>, name: &str) -> bool {
+        let makers = self.makers();
+        let starts = name.match_indices('-').map(|(end, _)| &name[..end]);
+        let mut owners =
+            starts.chain([name]).chain(name.split('.')).flat_map(|it| self.listed(&makers.operator_objects, it));
+        owners.any(|owner| owner.may_be_in(namespace) && !matches!(owner.id.origin, Origin::Previous(_)))
+    }
+
+    /// The reference names the maker instead of what it makes, or misspells the latter.
+    fn made_under_other_name(&self, kind: ConfigKind, namespace: Option<&str>, name: &str) -> Option<NearMiss<'a>> {
+        let makers = self.makers();
+        let fits = |made: &Made| made.kind == kind && !made.only_merges && made.may_be_in(namespace);
+        let namesakes = self.listed(&makers.by_own_name, name).filter(|maker| self.is_at_hand(maker));
+        let made = namesakes.flat_map(made_by).find(fits).or_else(|| {
+            let own = makers.by_origin.get(&self.origin)?.iter().take(MOST_MADE_NAMES_COMPARED);
+            let mut similar = own.filter(|(made, _)| spelling::slips(name, made).is_some());
+            similar.find_map(|(similar, id)| {
+                made_by(self.world.object(*id)).into_iter().find(|made| made.name == similar && fits(made))
+            })
+        })?;
+        Some(NearMiss {
+            place: made.place,
+            difference: format!("{} creates {kind} {}", made.place.object, made.name),
+            help: format!("did you mean `{}`?", made.name),
+        })
+    }
+}

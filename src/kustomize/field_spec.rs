@@ -1,0 +1,130 @@
+//! A field spec: the kinds of object and the path in them at which a transformer works.
+
+use ecow::EcoString;
+
+use super::faults::{self, Outcome};
+use super::resource::Resource;
+use super::shape::{KINDS, Settings, Shape};
+use crate::source::Span;
+use crate::yaml::Node;
+
+pub const FIELD_SPECS: Shape = Shape::List(&Shape::Fields(&[KINDS, &[("path", Shape::Text), ("create", Shape::Bool)]]));
+
+/// An empty part stands for any.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Kinds {
+    pub group: EcoString,
+    pub version: EcoString,
+    pub kind: EcoString,
+}
+
+impl Kinds {
+    pub fn new((group, version, kind): (&str, &str, &str)) -> Self {
+        Self { group: group.into(), version: version.into(), kind: kind.into() }
+    }
+
+    pub fn read(settings: &Node) -> Self {
+        Self::new((settings.word("group"), settings.word("version"), settings.word("kind")))
+    }
+
+    pub fn includes(&self, (group, version): (&str, &str), kind: &str) -> bool {
+        let admits = |wanted: &str, found: &str| wanted.is_empty() || wanted == found;
+        admits(&self.kind, kind) && admits(&self.group, group) && admits(&self.version, version)
+    }
+}
+
+#[derive(Clone)]
+pub struct FieldSpec {
+    pub kinds: Kinds,
+    /// For a name reference, what the field refers to.
+    pub referent: Kinds,
+    /// A step that ends in `[]` is a list, which is never created.
+    pub steps: Vec<EcoString>,
+    pub create: bool,
+    /// `None` for one that is built in.
+    pub span: Option<Span>,
+}
+
+/// Splits at each `separator` that no backslash stands before.
+pub fn split_path(path: &str, separator: char) -> Vec<EcoString> {
+    let mut steps: Vec<EcoString> = Vec::new();
+    for part in path.strip_prefix(separator).unwrap_or(path).split(separator) {
+        match steps.last_mut() {
+            Some(last) if last.ends_with('\\') => {
+                last.pop();
+                last.push(separator);
+                last.push_str(part);
+            }
+            _ => steps.push(part.into()),
+        }
+    }
+    steps
+}
+
+/// Answers `None` to leave the value as it is.
+pub type Visit<'a> = dyn FnMut(&Node) -> Outcome<Option<Node>> + 'a;
+
+impl FieldSpec {
+    pub fn new(kinds: Kinds, path: &str, create: bool) -> Self {
+        Self { kinds, referent: Kinds::default(), steps: split_path(path, '/'), create, span: None }
+    }
+
+    pub fn read_all(specs: &[Node]) -> Vec<Self> {
+        let read = |spec: &Node| Self::new(Kinds::read(spec), spec.word("path"), spec.flag("create"));
+        specs.iter().map(|spec| Self { span: Some(spec.span()), ..read(spec) }).collect()
+    }
+
+    pub fn is_for(&self, resource: &Resource) -> bool {
+        (self.kinds.kind.is_empty() || self.kinds.kind == resource.identity.kind)
+            && self.kinds.includes(resource.group_and_version(), &resource.identity.kind)
+    }
+
+    pub fn is_at(&self, steps: &[&str]) -> bool {
+        self.steps.iter().map(EcoString::as_str).eq(steps.iter().copied())
+    }
+
+    /// Visits each value at the path, stepping through lists. With a `blank`, a spec that says so creates the field.
+    pub fn rewrite(&self, object: &Node, blank: Option<&Node>, visit: &mut Visit) -> Outcome<Option<Node>> {
+        if self.create && self.steps.len() > crate::limits::NESTING {
+            return faults::past_limit(self.span.unwrap_or(object.span()), "this path is too deep to create".into());
+        }
+        self.descend(object, &self.steps, blank.filter(|_| self.create), visit)
+    }
+
+    fn descend(
+        &self,
+        node: &Node,
+        steps: &[EcoString],
+        blank: Option<&Node>,
+        visit: &mut Visit,
+    ) -> Outcome<Option<Node>> {
+        let Some((step, rest)) = steps.split_first() else { return visit(node) };
+        match node {
+            Node::List { .. } => return node.rewrite_children(|_, item| self.descend(item, steps, blank, visit)),
+            Node::Scalar { .. } if node.is_null() => return Ok(None),
+            Node::Scalar { .. } => {
+                return faults::wrong_type(node, "a mapping", &format!("look for {}", self.steps.join("/")));
+            }
+            Node::Map { .. } if step == "*" => {
+                let (span, help) =
+                    (self.span.unwrap_or(node.span()), "name the field; a list needs no step of its own");
+                return faults::refuse(&faults::FIELD, span, "the path of a field spec cannot hold `*`", help);
+            }
+            Node::Map { .. } => {}
+        }
+        let (name, is_list) = step.strip_suffix("[]").map_or((step.as_str(), false), |name| (name, true));
+        let existing = node.entry(name).map(|entry| &entry.value);
+        let created = match (existing, blank) {
+            (Some(value), _) if !value.is_null() => None,
+            (existing, _) if is_list => existing.map(|null| Node::list([], null.span())),
+            (_, Some(blank)) if rest.is_empty() => Some(blank.clone()),
+            (_, blank) => blank.map(|blank| Node::map([], blank.span())),
+        };
+        let Some(child) = created.as_ref().or(existing) else { return Ok(None) };
+        Ok(self.descend(child, rest, blank, visit)?.or(created).map(|child| {
+            let mut copy = node.clone();
+            copy.set(name, child);
+            copy
+        }))
+    }
+}

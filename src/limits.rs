@@ -1,0 +1,55 @@
+//! Bounds on what one input may cost. `docs/limits.md` lists them for users.
+
+/// Bytes in one file.
+pub const FILE_BYTES: u64 = 128 << 20;
+
+/// Levels of nested mappings and lists. The deepest CRDs reach about 60.
+pub const NESTING: usize = 200;
+
+/// Nodes that the aliases of one document may stand for.
+pub const ALIASED_NODES: u64 = 2_000_000;
+
+/// Fields of one object that the server's own checks report.
+pub const REFUSALS_PER_OBJECT: usize = 100;
+
+/// Entries of a list that are each compared with a whole other list, such as a container's resource claims.
+pub const COMPARED_ENTRIES: usize = 256;
+
+/// Kustomizations that use one another, from an overlay down to its deepest base.
+pub const KUSTOMIZE_DEPTH: usize = 100;
+
+/// Kustomizations in one build, each counted once for every way that leads to it.
+pub const KUSTOMIZE_VISITS: u64 = 50_000;
+
+/// Components that are applied to the objects of one kustomization.
+pub const KUSTOMIZE_COMPONENTS: usize = 2_000;
+
+/// Objects in one build, each counted once more for every step that may have renamed it.
+pub const KUSTOMIZE_NAMES: usize = 300_000;
+
+/// Bytes that patches and replacements may grow one object to, with 16 for each node.
+pub const KUSTOMIZE_OBJECT_BYTES: usize = 32 << 20;
+
+/// Steps that the CEL rules of one CRD, or the policies together, may take for one object. The rest is left unchecked.
+pub const CEL_STEPS: usize = 500_000;
+
+/// Objects in one unit.
+pub const UNIT_OBJECTS: usize = 500_000;
+
+/// Files and folders that are searched for the units of a given file, when nothing says where its project ends.
+pub const CONTEXT_ENTRIES: usize = 20_000;
+
+/// Entry points that apply one another.
+pub const ENTRY_POINT_DEPTH: usize = 32;
+
+/// Entry points that descend from one.
+pub const ENTRY_POINTS: usize = 20_000;
+
+/// Bytes to which Flux's variables or an ApplicationSet's parameters may grow one value.
+pub const SUBSTITUTED_BYTES: usize = 2 << 20;
+
+/// Files and folders in one chart.
+pub const CHART_FILES: usize = 20_000;
+
+/// How long `helm template` may run, unless `--helm-timeout` says otherwise.
+pub const HELM_TIME: std::time::Duration = std::time::Duration::from_secs(30);

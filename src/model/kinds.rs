@@ -1,0 +1,91 @@
+//! The kinds that have a typed form.
+
+use std::any::Any;
+
+use k8s_openapi::api::{
+    admissionregistration::v1 as admission, apps::v1 as apps, autoscaling::v2 as autoscaling, batch::v1 as batch,
+    core::v1 as core, discovery::v1 as discovery, networking::v1 as networking, node::v1 as node, policy::v1 as policy,
+    rbac::v1 as rbac, scheduling::v1 as scheduling, storage::v1 as storage,
+};
+use serde::de::DeserializeOwned;
+
+use super::pool;
+use super::{gateway, rollout};
+use crate::schema::Resource;
+use crate::yaml::{self, Node};
+
+pub type Typed = Box<dyn Any + Send + Sync>;
+
+/// The typed form of every version of one kind.
+pub trait Kind: Any {
+    const GROUP: &'static str;
+    const KIND: &'static str;
+}
+
+/// The typed value, and whether it lacks something that the tree holds.
+fn boxed<T: DeserializeOwned + Any + Send + Sync>(node: &Node) -> (Option<Typed>, bool) {
+    match yaml::decode::<T>(node) {
+        Some(decoded) => (Some(Box::new(decoded.value)), decoded.is_lossy),
+        None => (None, true),
+    }
+}
+
+macro_rules! kinds {
+    ($($group:expr => $module:ident::{$($kind:ident),* $(,)?};)*) => {
+        $($(impl Kind for $module::$kind {
+            const GROUP: &'static str = $group;
+            const KIND: &'static str = stringify!($kind);
+        })*)*
+
+        pub fn decode(group: &str, kind: &str, node: &Node) -> (Option<Typed>, bool) {
+            match kind {
+                $($(stringify!($kind) if group == $group => boxed::<$module::$kind>(node),)*)*
+                _ => (None, false),
+            }
+        }
+    };
+}
+
+kinds! {
+    "" => core::{
+        ConfigMap, Endpoints, LimitRange, Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod,
+        ReplicationController, ResourceQuota, Secret, Service, ServiceAccount,
+    };
+    "admissionregistration.k8s.io" => admission::{
+        MutatingWebhookConfiguration, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding,
+        ValidatingWebhookConfiguration,
+    };
+    "apps" => apps::{DaemonSet, Deployment, ReplicaSet, StatefulSet};
+    "argoproj.io" => rollout::{Rollout};
+    "autoscaling" => autoscaling::{HorizontalPodAutoscaler};
+    "batch" => batch::{CronJob, Job};
+    "discovery.k8s.io" => discovery::{EndpointSlice};
+    "networking.k8s.io" => networking::{Ingress, IngressClass, NetworkPolicy};
+    "node.k8s.io" => node::{RuntimeClass};
+    pool::GROUP => pool::{NodePool};
+    "policy" => policy::{PodDisruptionBudget};
+    "rbac.authorization.k8s.io" => rbac::{ClusterRole, ClusterRoleBinding, Role, RoleBinding};
+    "scheduling.k8s.io" => scheduling::{PriorityClass};
+    "storage.k8s.io" => storage::{CSIDriver, StorageClass};
+    gateway::GROUP => gateway::{
+        GRPCRoute, Gateway, GatewayClass, HTTPRoute, ListenerSet, ReferenceGrant, TCPRoute, TLSRoute, UDPRoute,
+    };
+}
+
+/// Kinds of the removed `extensions` group count as their successors, so that they stay visible to lookups.
+pub fn current_group<'a>(group: &'a str, kind: &str) -> &'a str {
+    match (group, kind) {
+        ("extensions", "DaemonSet" | "Deployment" | "ReplicaSet") => "apps",
+        ("extensions", "Ingress" | "NetworkPolicy") => "networking.k8s.io",
+        _ => group,
+    }
+}
+
+/// The scope of a custom kind is a guess from its name.
+pub fn is_cluster_scoped(group: &str, kind: &str) -> bool {
+    match Resource::find(group, kind) {
+        Some(resource) => !resource.is_namespaced,
+        None if group == gateway::GROUP => kind == "GatewayClass",
+        None => kind.starts_with("Cluster") && kind != "Cluster",
+    }
+}

@@ -1,0 +1,28 @@
+//! Typed objects, and the cursor through which rules read them.
+
+mod autoscaler;
+mod claim;
+mod command;
+mod config_reference;
+mod cursor;
+pub mod gateway;
+mod image;
+mod kinds;
+mod object;
+mod place;
+pub mod pool;
+pub mod rollout;
+pub mod shell;
+mod workload;
+
+pub use autoscaler::Autoscaler;
+pub use claim::{Claim, ClaimSource, beta_class};
+pub use command::{Command, variable_references};
+pub use config_reference::{ConfigKind, ConfigReference, ConfigUse};
+pub use cursor::At;
+pub(crate) use cursor::at;
+pub use image::Image;
+pub use kinds::Kind;
+pub use object::{Object, ObjectId, Origin, has_placeholder};
+pub use place::{FieldName, Place};
+pub use workload::{ContainerRole, Controller, Workload};

@@ -1,0 +1,144 @@
+//! One Kubernetes object: its tree, its identity and its typed form.
+
+use std::fmt;
+
+use ecow::EcoString;
+
+use super::kinds::{self, Kind, Typed};
+use super::{At, Place};
+use crate::diagnostic::ObjectName;
+use crate::selector::Labelled;
+use crate::yaml::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Origin {
+    /// The position of its unit among all units.
+    Unit(u32),
+    /// `--cluster`: it already exists.
+    Cluster,
+    /// `--previous`: the position of its unit among the previous ones.
+    Previous(u32),
+}
+
+/// Ordered as the input is, whatever the threads do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    pub origin: Origin,
+    pub position: u32,
+}
+
+#[derive(Debug)]
+pub struct Object {
+    pub id: ObjectId,
+    pub node: Node,
+    pub api_version: EcoString,
+    /// The API group that lookups know it by; empty for the core group.
+    pub group: EcoString,
+    pub kind: EcoString,
+    /// Empty when it has only `generateName`.
+    pub name: EcoString,
+    /// `None` for a cluster-scoped object, and for one whose namespace nothing names.
+    pub namespace: Option<EcoString>,
+    pub is_cluster_scoped: bool,
+    /// Some value did not fit its field, so the typed form does not say all that the author meant.
+    pub is_lossy: bool,
+    typed: Option<Typed>,
+}
+
+impl Object {
+    pub fn new(id: ObjectId, node: Node, default_namespace: Option<&str>) -> Self {
+        let text = |path: &[&str]| EcoString::from(node.get_path(path).and_then(Node::text).unwrap_or_default());
+        let (api_version, kind, name) = (text(&["apiVersion"]), text(&["kind"]), text(&["metadata", "name"]));
+        let group = kinds::current_group(api_version.split_once('/').map_or("", |(group, _)| group), &kind);
+        let is_cluster_scoped = kinds::is_cluster_scoped(group, &kind);
+        let namespace = match text(&["metadata", "namespace"]) {
+            _ if is_cluster_scoped => None,
+            written if written.is_empty() => default_namespace.map(EcoString::from),
+            written => Some(written),
+        };
+        let (typed, is_lossy) = kinds::decode(group, &kind, &node);
+        Self { id, group: group.into(), api_version, kind, name, namespace, is_cluster_scoped, is_lossy, typed, node }
+    }
+
+    pub fn typed<T: Kind>(&self) -> Option<At<'_, T>> {
+        Some(At { value: self.typed.as_ref()?.downcast_ref()?, place: self.place() })
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && self.group == group
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    /// An object whose namespace nothing names may be in any.
+    pub fn may_be_in(&self, namespace: Option<&str>) -> bool {
+        self.namespace().zip(namespace).is_none_or(|(own, other)| own == other)
+    }
+
+    /// The whole object.
+    pub fn place(&self) -> Place<'_> {
+        Place::root(self)
+    }
+
+    /// What stands for the object in a finding: `metadata.name`, or `kind` when a kustomization rewrote the name.
+    pub fn name_place(&self) -> Place<'_> {
+        let name = self.written_name();
+        if name.span().file == self.node.span().file { name } else { self.place().key("kind") }
+    }
+
+    /// `metadata.name`, for a fault of the name itself.
+    pub fn written_name(&self) -> Place<'_> {
+        self.place().key("metadata").key("name")
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.node.get_path(&["metadata", "annotations", key])?.text()
+    }
+
+    pub fn report_name(&self) -> ObjectName {
+        let Self { api_version, kind, namespace, name, .. } = self;
+        ObjectName {
+            api_version: api_version.clone(),
+            kind: kind.clone(),
+            namespace: namespace.clone(),
+            name: name.clone(),
+        }
+    }
+
+    /// `kubectl -n NAMESPACE ARGUMENTS`, for the command that confirms a finding.
+    pub fn kubectl(&self, arguments: impl fmt::Display) -> String {
+        match self.namespace() {
+            Some(namespace) => format!("kubectl -n {namespace} {arguments}"),
+            None => format!("kubectl {arguments}"),
+        }
+    }
+
+    pub fn describe_command(&self) -> String {
+        self.kubectl(format_args!("describe {} {}", self.kind.to_lowercase(), self.name))
+    }
+}
+
+impl Labelled for Object {
+    fn label(&self, key: &str) -> Option<&str> {
+        self.node.get_path(&["metadata", "labels", key])?.text()
+    }
+}
+
+/// "Deployment api".
+impl fmt::Display for Object {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.kind.is_empty() { "object" } else { &self.kind };
+        match self.node.get_path(&["metadata", "generateName"]).and_then(Node::text) {
+            _ if !self.name.is_empty() => write!(formatter, "{kind} {}", self.name),
+            Some(prefix) => write!(formatter, "{kind} {prefix}*"),
+            None => write!(formatter, "an unnamed {kind}"),
+        }
+    }
+}
+
+/// Whether something else is meant to fill in part of this text before it is applied.
+pub fn has_placeholder(text: &str) -> bool {
+    text.contains("${") || text.contains("{{")
+}

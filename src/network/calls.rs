@@ -1,0 +1,111 @@
+//! The host names that a workload is told to call.
+
+use k8s_openapi::api::core::v1::{Service, ServicePort};
+
+use super::{Setting, service_ports, settings};
+use crate::index::Index;
+use crate::model::{At, Workload};
+
+/// A variable whose name ends like this holds an address, even as a bare word.
+const ADDRESS_VARIABLES: [&str; 7] = ["HOST", "HOSTNAME", "ADDR", "ADDRESS", "SERVER", "ENDPOINT", "URL"];
+/// Words in the name of a setting that holds an address without calling it.
+const NOT_CALLED: [&str; 7] = ["no_proxy", "noproxy", "advertise", "allowed", "origin", "audience", "issuer"];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub setting: Setting<'a>,
+    pub host: &'a str,
+    pub port: Option<i32>,
+    /// The Service that the name stands for, if it is at hand.
+    pub service: Option<At<'a, Service>>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Address<'a> {
+    host: &'a str,
+    port: Option<i32>,
+    has_scheme: bool,
+}
+
+pub fn calls<'a, 'u: 'a>(unit: &Index<'u>, workload: &Workload<'a>) -> Vec<Call<'a>> {
+    let mut calls = Vec::new();
+    for setting in settings(unit, workload) {
+        let is_address = ADDRESS_VARIABLES.iter().any(|end| setting.name.ends_with(end));
+        let is_called = |text: &str| !NOT_CALLED.iter().any(|word| text.to_lowercase().contains(word));
+        let lines = setting.text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let lines = lines.filter(|line| is_called(setting.name) && is_called(line));
+        let words = lines.flat_map(|line| line.split(|c: char| c.is_whitespace() || ",;=\"'[]<>".contains(c)));
+        for Address { host, port, has_scheme } in words.filter_map(address) {
+            let service = service_named(unit, host, workload.object.namespace());
+            let is_its_port = service.is_some_and(|it| service_ports(it).any(|own| Some(own.port) == port));
+            if has_scheme || is_address || is_its_port || without_cluster_suffix(host).is_some() {
+                calls.push(Call { setting, host, port, service });
+            }
+        }
+    }
+    calls
+}
+
+fn address(word: &str) -> Option<Address<'_>> {
+    let (scheme, rest) = word.split_once("://").unwrap_or(("", word));
+    let authority = rest.split(['/', '?']).next()?.rsplit('@').next()?;
+    let (host, port) = authority.split_once(':').map_or((authority, None), |(host, port)| (host, port.parse().ok()));
+    let is_name = host.starts_with(|c: char| c.is_ascii_lowercase())
+        && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte))
+        && host != "localhost";
+    let usual_port = [("http", 80), ("https", 443)].into_iter().find(|(it, _)| *it == scheme && authority == host);
+    let port = port.or(usual_port.map(|(_, port)| port));
+    is_name.then_some(Address { host, port, has_scheme: !scheme.is_empty() })
+}
+
+fn without_cluster_suffix(host: &str) -> Option<&str> {
+    let host = host.trim_end_matches('.');
+    host.strip_suffix(".cluster.local").unwrap_or(host).strip_suffix(".svc")
+}
+
+/// Reads `service`, `service.namespace` and `pod.service`, with or without the cluster's suffix.
+fn service_named<'a>(unit: &Index<'a>, host: &str, own_namespace: Option<&str>) -> Option<At<'a, Service>> {
+    let find = |namespace, name| {
+        [&unit.own, &unit.world.cluster]
+            .into_iter()
+            .find_map(|store| store.find("", "Service", namespace, name))?
+            .typed()
+    };
+    let qualified = without_cluster_suffix(host);
+    match qualified.unwrap_or(host).split('.').collect::<Vec<_>>()[..] {
+        [name] => find(own_namespace, name),
+        [.., name, namespace] if qualified.is_some() => find(Some(namespace), name),
+        // Only a written namespace tells `api.shop` from `example.com`.
+        [first, second] => find(Some(second), first)
+            .filter(|service: &At<Service>| service.object().namespace.is_some())
+            .or_else(|| find(own_namespace, second).filter(|service| service.is_headless())),
+        _ => None,
+    }
+}
+
+impl<'a> Call<'a> {
+    /// Whether only the cluster's DNS knows the name.
+    pub fn is_cluster_name(&self) -> bool {
+        self.service.is_some() || without_cluster_suffix(self.host).is_some()
+    }
+
+    /// The port that is written, or the only one that the Service has.
+    pub fn service_port(&self) -> Option<At<'a, ServicePort>> {
+        let mut ports = service_ports(self.service?).filter(|own| self.port.is_none_or(|port| own.port == port));
+        ports.next().filter(|_| ports.next().is_none())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_read_from_urls_and_bare_words() {
+        let read = |word| address(word).map(|it| (it.host, it.port));
+        assert_eq!(read("postgres://app:secret@db.shop.svc:5432/orders"), Some(("db.shop.svc", Some(5432))));
+        assert_eq!(read("https://api/v1"), Some(("api", Some(443))));
+        assert_eq!(read("http://api:$(PORT)"), Some(("api", None)));
+        assert_eq!([read("10.0.0.1:53"), read("localhost:80"), read("$(HOST):80"), read("/etc/app")], [None; 4]);
+    }
+}

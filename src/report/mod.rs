@@ -1,0 +1,90 @@
+//! One file per output format.
+
+mod concise;
+mod diff;
+mod excerpt;
+pub mod files;
+mod github;
+mod gitlab;
+mod json;
+mod junit;
+mod listing;
+mod location;
+mod markdown;
+mod printable;
+mod prose;
+mod sarif;
+mod summary;
+mod text;
+pub mod trace;
+
+use std::io::{self, Write};
+
+pub use diff::write as write_diff;
+pub use location::Location;
+pub use printable::printable;
+
+use self::listing::Listing;
+use crate::engine::Outcome;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// The source with labelled spans, the symptom and the cure
+    #[default]
+    Text,
+    /// One line per finding: `file:line:column: ...`
+    Concise,
+    /// Everything, for scripts
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Workflow commands, which GitHub Actions shows as annotations
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
+    /// JUnit XML
+    Junit,
+    /// A comment for a pull request
+    Markdown,
+}
+
+impl Format {
+    /// How many findings it lists, unless the user says otherwise.
+    fn most_findings(self) -> usize {
+        match self {
+            Self::Text | Self::Markdown => 500,
+            Self::Concise | Self::Github => 2_000,
+            // GitHub keeps no more of an upload.
+            Self::Sarif => 5_000,
+            Self::Json | Self::Gitlab | Self::Junit => 10_000,
+        }
+    }
+}
+
+/// What the destination can show.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    pub has_colour: bool,
+}
+
+/// `most` replaces the format's own bound on the number of findings.
+pub fn write(
+    outcome: &Outcome,
+    format: Format,
+    most: Option<usize>,
+    style: Style,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let listing = Listing::new(outcome, most.unwrap_or(format.most_findings()));
+    match format {
+        Format::Text if most.is_none() => text::write(&text::within_size_limit(listing), style, out),
+        Format::Text => text::write(&listing, style, out),
+        Format::Concise => concise::write(&listing, out),
+        Format::Json => json::write(&listing, out),
+        Format::Sarif => sarif::write(&listing, out),
+        Format::Github => github::write(&listing, out),
+        Format::Gitlab => gitlab::write(&listing, out),
+        Format::Junit => junit::write(&listing, out),
+        Format::Markdown => markdown::write(listing, out),
+    }
+}

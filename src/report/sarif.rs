@@ -1,0 +1,93 @@
+//! SARIF 2.1.0.
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::location::Location;
+use super::{Listing, json, printable, prose, summary};
+use crate::diagnostic::{Diagnostic, Rule};
+use crate::engine::{self, Outcome};
+use crate::source::Span;
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+pub fn write(listing: &Listing, out: &mut dyn Write) -> io::Result<()> {
+    let outcome = listing.outcome;
+    let mut rules = Rule::all();
+    rules.retain(|rule| listing.shown.iter().any(|diagnostic| diagnostic.rule.id == rule.id));
+    let fingerprints = engine::distinct_fingerprints(&listing.shown, &outcome.sources);
+    let results = listing.shown.iter().zip(fingerprints).map(|(it, print)| result(it, &print, &rules, outcome));
+    let remarks = summary::lines(listing).into_iter().map(|line| json!({"level": "note", "message": message(&line)}));
+    let run = json!({
+        "tool": {"driver": {
+            "name": "kubeseer",
+            "semanticVersion": env!("CARGO_PKG_VERSION"),
+            "rules": rules.iter().map(|rule| describe(rule)).collect::<Value>(),
+        }},
+        "invocations": [{
+            "executionSuccessful": !outcome.has_failed_itself(),
+            "toolExecutionNotifications": remarks.collect::<Value>(),
+        }],
+        "columnKind": "unicodeCodePoints",
+        "results": results.collect::<Value>(),
+    });
+    json::print(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}), out)
+}
+
+fn describe(rule: &Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary()},
+        "fullDescription": {"text": rule.summary()},
+        "help": {"text": rule.page, "markdown": rule.page},
+        "properties": {"tags": ["kubernetes", rule.stage]},
+    })
+}
+
+fn result(diagnostic: &Diagnostic, fingerprint: &str, rules: &[&Rule], outcome: &Outcome) -> Value {
+    let related = diagnostic.related.iter().enumerate().map(|(index, related)| {
+        json!({
+            "id": index + 1,
+            "physicalLocation": physical_location(related.span, outcome),
+            "message": message(&printable(&related.message)),
+        })
+    });
+    json!({
+        "ruleId": diagnostic.rule.id,
+        "ruleIndex": rules.iter().position(|rule| rule.id == diagnostic.rule.id),
+        "level": diagnostic.severity,
+        "message": message(&prose::paragraph(diagnostic, outcome)),
+        "locations": [{"physicalLocation": physical_location(diagnostic.span, outcome)}],
+        "relatedLocations": related.collect::<Value>(),
+        "partialFingerprints": {"kubeseer/v1": fingerprint},
+        "properties": {"stage": diagnostic.stage, "units": diagnostic.units},
+    })
+}
+
+/// Even in SARIF's plain text, `[words](target)` is a link.
+fn message(text: &str) -> Value {
+    let escaped = || text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({"text": if text.contains("](") { escaped() } else { text.to_owned() }})
+}
+
+fn physical_location(span: Span, outcome: &Outcome) -> Value {
+    let Location { file, line, column, end_line, end_column } = Location::in_repository(span, outcome);
+    json!({
+        "artifactLocation": {"uri": uri(file)},
+        "region": {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column},
+    })
+}
+
+fn uri(file: &str) -> String {
+    let mut uri = String::from(if file.starts_with('/') { "file://" } else { "" });
+    for byte in file.bytes() {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+            uri.push(byte.into());
+        } else {
+            let _ = write!(uri, "%{byte:02X}");
+        }
+    }
+    uri
+}

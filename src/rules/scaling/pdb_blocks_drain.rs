@@ -1,0 +1,54 @@
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+
+use crate::index::scaled;
+use crate::model::Controller;
+use crate::rules::prelude::*;
+use crate::spelling::counted;
+
+check!(scaling / "pdb-blocks-drain", object: check);
+
+const SYMPTOM: &str = "`kubectl drain` and Node upgrades hang with \"Cannot evict pod\"";
+
+fn check(budget: At<'_, PodDisruptionBudget>, unit: &Index, report: &mut Report) {
+    let Some(selector) = at!(budget.spec?.selector?) else { return };
+    let covered = unit.find_pods(budget.object(), budget.object().namespace(), selector.value.into()).found();
+    let mut covered = covered.unwrap_or_default();
+    // Keeping a Job from being evicted is the purpose of such a budget, and a drain skips DaemonSets.
+    if covered.iter().any(|it| it.is_batch() || matches!(it.controller, Controller::DaemonSet(_))) {
+        return;
+    }
+    // A dump of the cluster also holds the Pods and ReplicaSets that the workloads own.
+    covered.retain(|workload| workload.object.node.get_path(&["metadata", "ownerReferences"]).is_none());
+    let counts: Vec<_> = covered.iter().map(|workload| (workload, unit.pod_count(workload))).collect();
+    let pods: i64 = counts.iter().map(|(_, count)| count.least.max(count.most.min(1))).sum();
+    let Some((largest, count)) = counts.iter().max_by_key(|(_, count)| count.least).filter(|_| pods > 0) else {
+        return;
+    };
+
+    let (limit, spare) = match (at!(budget.spec?.max_unavailable?), at!(budget.spec?.min_available?)) {
+        (Some(most), None) => (most, scaled(&most, pods, true)),
+        (None, Some(least)) => (least, scaled(&least, pods, true).map(|needed| pods - needed)),
+        _ => return,
+    };
+    let Some(spare) = spare else { return };
+    if spare > 0 {
+        for workload in &covered {
+            report
+                .fact(workload.object, format_args!("{budget} lets a drain evict {} at a time", counted(spare, "Pod")));
+        }
+        return;
+    }
+    // A count that is written nowhere is often left to an autoscaler in the part that could not be read.
+    if largest.replicas().is_none() && count.autoscaler.is_none() && !unit.unit.gaps.is_empty() {
+        return report
+            .unknown(largest.object, format_args!("how many Pods {budget} covers: the unit is partly checked"));
+    }
+    let when = if count.autoscaler.is_some() { " at the autoscaler's minimum" } else { "" };
+    let finding = report.warning(limit, format!("{budget} allows no eviction of its {}{when}", counted(pods, "Pod")));
+    finding
+        .label("leaves no Pod to spare")
+        .related(count.place, format!("{largest} runs {}", counted(count.least.max(1), "Pod")))
+        .symptom(SYMPTOM)
+        .help("use maxUnavailable: 1, and run at least two replicas");
+    covered.iter().for_each(|workload| _ = finding.rests_on(workload.object));
+}

@@ -1,0 +1,24 @@
+use crate::rules::prelude::*;
+
+check!(scaling / "replicas-fight-hpa", object: check);
+
+fn check(target: &Object, unit: &Index, report: &mut Report) {
+    let replicas = target.place().key("spec").key("replicas");
+    let Some(count) = replicas.text() else { return };
+    let Some(autoscaler) = unit.autoscalers_of(target).into_iter().next() else { return };
+    let ((least, _), (most, _)) = (autoscaler.least(), autoscaler.most());
+    let is_pinned = least == most && count == most.to_string();
+    // Zero switches a HorizontalPodAutoscaler off, which is how a workload is parked.
+    let is_parked = count == "0" && !autoscaler.is_keda;
+    if is_pinned || is_parked || unit.unit.keeps_live_replicas(&target.node, target.namespace()) {
+        return;
+    }
+    report
+        .warning(replicas, format!("{target} sets replicas, but {autoscaler} manages them"))
+        .label("applied again on every deploy")
+        .related(autoscaler.reference, format!("scaled from here, between {least} and {most}"))
+        .symptom(format!("every apply resets the {} to {count} until the autoscaler scales it back", target.kind))
+        .confirm(autoscaler.object.describe_command())
+        .help("remove spec.replicas")
+        .fix(Fix::remove_entry(replicas.span(), "replicas"));
+}

@@ -1,0 +1,166 @@
+use foldhash::HashMap;
+use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim};
+
+use crate::diagnostic::Severity;
+use crate::index::Absence;
+use crate::model::{Claim, ClaimSource, ObjectId, Place};
+use crate::placement::{Binding, Lack, bind, claims_to_make};
+use crate::rules::Finding;
+use crate::rules::prelude::*;
+use crate::spelling::counted;
+
+check!(scheduling / "claim-cannot-bind", unit: check);
+
+/// A claim, or a template, with how many volumes it needs.
+struct Need<'a> {
+    claim: Claim<'a>,
+    count: i64,
+    /// Where workloads mount it. Empty for a claim that nothing waits for.
+    mounts: Vec<Place<'a>>,
+}
+
+/// For each volume that is spoken for: by which claim, and the volumes that would have suited that claim.
+type Taken<'a> = HashMap<ObjectId, (Claim<'a>, std::rc::Rc<[ObjectId]>)>;
+
+fn check(unit: &Index, report: &mut Report) {
+    let mut taken = Taken::default();
+    for need in needs(unit) {
+        let claim = need.claim;
+        let finding = match bind(&claim, unit) {
+            Binding::Lacks(lack, absence) => {
+                if !absence.is_certain && absence.near_miss.is_none() {
+                    need.observe(|it| {
+                        report
+                            .unknown(it, format_args!("what {claim} binds to is not known; --cluster would settle it"))
+                    });
+                }
+                report_lack(&claim, lack, absence, report)
+            }
+            Binding::Static(volumes) => compete(&need, &volumes, &mut taken, unit, report),
+            Binding::Provisioned(class) => {
+                need.observe(|object| report.fact(object, format_args!("{claim} gets a volume of {class}")));
+                None
+            }
+            Binding::Bound => None,
+            Binding::Unknown(why) => {
+                need.observe(|object| report.unknown(object, format_args!("the volume of {claim}: {why}")));
+                None
+            }
+        };
+        let Some(finding) = finding else { continue };
+        finding.confirm(claim.object().kubectl("describe pvc"));
+        match need.mounts.first() {
+            None => finding.at_most(Severity::Warning).symptom("the claim stays Pending"),
+            Some(_) => finding.symptom("the claim stays Pending, and so does each Pod that mounts it"),
+        };
+        for mount in need.mounts.iter().filter(|_| claim.source == ClaimSource::Object).take(3) {
+            finding.related(*mount, format!("{} waits for it", mount.object));
+        }
+    }
+}
+
+impl Need<'_> {
+    fn observe(&self, mut record: impl FnMut(&Object)) {
+        self.mounts.iter().for_each(|mount| record(mount.object));
+    }
+}
+
+/// Those that name their volume come first, since they have no other.
+fn needs<'a>(unit: &Index<'a>) -> Vec<Need<'a>> {
+    let mut mounts: HashMap<ObjectId, Vec<Place<'a>>> = HashMap::default();
+    let mut templates = Vec::new();
+    for workload in unit.own.workloads() {
+        for name in workload.claim_names().filter(|_| unit.pod_count(&workload).most > 0) {
+            if let Some(claim) = unit.find::<PersistentVolumeClaim>(workload.object.namespace(), &name).found() {
+                mounts.entry(claim.object().id).or_default().push(name.place);
+            }
+        }
+        for claim in workload.claim_templates() {
+            let count = claims_to_make(&claim, &workload, unit);
+            let count = if workload.is_batch() { count.min(1) } else { count };
+            templates.extend((count > 0).then(|| Need { claim, count, mounts: vec![claim.spec.place] }));
+        }
+    }
+    let claims = unit.own.of_kind("", "PersistentVolumeClaim").filter_map(Claim::of);
+    let claims =
+        claims.map(|claim| Need { claim, count: 1, mounts: mounts.remove(&claim.object().id).unwrap_or_default() });
+    let mut needs: Vec<_> = claims.chain(templates).collect();
+    needs.sort_by_key(|need| need.claim.spec.volume_name.is_none());
+    needs
+}
+
+fn report_lack<'r>(claim: &Claim, lack: Lack, absence: Absence, report: &'r mut Report) -> Option<&'r mut Finding> {
+    let spec = claim.spec;
+    let class = claim.class().map_or(spec.place, Into::into);
+    let (place, fact, help) = match lack {
+        Lack::NamedVolume(name) => {
+            (name.place, format!("names PersistentVolume {}, which is not there", *name), "create the volume")
+        }
+        Lack::Suitability(field) => (field, "does not match the volume that it names".into(), "make the two agree"),
+        Lack::Class(name) => (
+            name.place,
+            format!("asks for StorageClass {}, which is not there", *name),
+            "name a class of the cluster, or remove storageClassName to get the default",
+        ),
+        // Nearly every cluster has one.
+        Lack::DefaultClass if !absence.is_certain => return None,
+        Lack::DefaultClass => (
+            class,
+            "names no StorageClass, and there is no default class and no volume without a class".into(),
+            "set storageClassName, or mark a class as the default",
+        ),
+        Lack::Volume(field) => (
+            field.filter(|field| field.exists()).unwrap_or(class),
+            "finds no volume that suits it, and nothing provisions one".into(),
+            "create a PersistentVolume of its class, or use a class with a provisioner",
+        ),
+    };
+    Some(report.absent(place, absence, format!("{claim} {fact}")).help(help))
+}
+
+/// A volume binds to one claim. Each claim takes the smallest that are still free, as the control plane does.
+fn compete<'a, 'r>(
+    need: &Need<'a>,
+    volumes: &[At<'a, PersistentVolume>],
+    taken: &mut Taken<'a>,
+    unit: &Index,
+    report: &'r mut Report,
+) -> Option<&'r mut Finding> {
+    let (claim, is_named) = (need.claim, need.claim.spec.volume_name.is_some());
+    // An unused claim may wait for its first consumer, and take nothing meanwhile.
+    if need.mounts.is_empty() && !is_named {
+        return None;
+    }
+    let suitable: std::rc::Rc<[ObjectId]> = volumes.iter().map(|volume| volume.object().id).collect();
+    let is_same = |other: &Claim| {
+        (other.name, other.object().namespace(), other.source)
+            == (claim.name, claim.object().namespace(), ClaimSource::Object)
+    };
+    let (rivals, free): (Vec<ObjectId>, Vec<_>) =
+        suitable.iter().partition(|id| taken.get(id).is_some_and(|(other, _)| !is_same(other)));
+    let rivals: Vec<_> = rivals.iter().filter_map(|id| taken.get(id).cloned()).collect();
+    taken.extend(free.iter().take(need.count as usize).map(|&id| (id, (claim, suitable.clone()))));
+    if free.len() as i64 >= need.count {
+        need.observe(|object| report.fact(object, format_args!("{claim} finds a PersistentVolume")));
+        return None;
+    }
+    let is_proven = rivals.iter().all(|(_, theirs)| theirs.iter().all(|id| suitable.contains(id)));
+    let is_certain = is_proven && (is_named || (unit.options.complete && unit.unit.gaps.is_empty()));
+    let message = format!(
+        "{claim} needs {}, but {} that suit it {} free, and nothing provisions more",
+        counted(need.count, "volume"),
+        format_args!("{} of the {}", free.len(), volumes.len()),
+        if free.len() == 1 { "is" } else { "are" }
+    );
+    let finding = report.add(if is_certain { Severity::Error } else { Severity::Warning }, claim.spec, message);
+    if let Some(workload) = Workload::of(claim.object()) {
+        finding.related(unit.pod_count(&workload).place, "each Pod gets a claim of its own");
+    }
+    if let Some((rival, _)) = rivals.first() {
+        finding.related(rival.spec, format!("{rival} takes one"));
+    }
+    if let Some(volume) = volumes.first() {
+        finding.related(volume.object(), "a volume binds to one claim only");
+    }
+    Some(finding.help("create a PersistentVolume for each claim"))
+}

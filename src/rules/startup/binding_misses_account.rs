@@ -1,0 +1,127 @@
+use foldhash::{HashMap, HashSet};
+use k8s_openapi::api::rbac::v1::{ClusterRoleBinding, RoleBinding, Subject};
+
+use crate::diagnostic::Severity;
+use crate::model::{Place, has_placeholder};
+use crate::rules::prelude::*;
+use crate::spelling;
+
+check!(startup / "binding-misses-account", unit: check);
+
+/// A subject that names nothing is compared with each unbound account, so only so many pairs are tried.
+const MOST_COMPARISONS: usize = 100_000;
+
+/// A ServiceAccount, which may or may not exist.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Account<'a> {
+    namespace: Option<&'a str>,
+    name: &'a str,
+}
+
+impl Account<'_> {
+    fn may_be(self, other: Account) -> bool {
+        self.name == other.name && self.namespace.zip(other.namespace).is_none_or(|(own, other)| own == other)
+    }
+}
+
+fn check(unit: &Index, report: &mut Report) {
+    let namespaced = unit.all::<RoleBinding>().flat_map(|binding| at!(binding.subjects).items());
+    let cluster_wide = unit.all::<ClusterRoleBinding>().flat_map(|binding| at!(binding.subjects).items());
+    let subjects: Vec<At<Subject>> = namespaced.chain(cluster_wide).collect();
+    if subjects.is_empty() {
+        return;
+    }
+    let mut users: HashMap<&str, Vec<Workload>> = HashMap::default();
+    unit.own.workloads().for_each(|workload| users.entry(account_of(&workload).name).or_default().push(workload));
+    let granted: HashSet<(Account, &str)> =
+        subjects.iter().filter(|it| it.kind == "ServiceAccount").map(|&it| (named_by(it), role_of(it))).collect();
+    let mut budget = MOST_COMPARISONS;
+    for &subject in subjects.iter().filter(|subject| subject.object().id.origin == unit.origin) {
+        let named = named_by(subject);
+        let namesakes = users.get(named.name).map_or(&[][..], Vec::as_slice);
+        let is_used = subject.kind == "ServiceAccount" && namesakes.iter().any(|it| account_of(it).may_be(named));
+        if is_used || has_placeholder(named.name) || named.namespace.is_some_and(has_placeholder) {
+            continue;
+        }
+        let exists = !matches!(unit.find_object("", "ServiceAccount", named.namespace, named.name), Lookup::Absent(_));
+        let candidates = unit.own.workloads().take(budget).inspect(|_| budget = budget.saturating_sub(1));
+        let mut lacking = candidates.filter(|workload| !granted.contains(&(account_of(workload), role_of(subject))));
+        if let Some((workload, miss)) = lacking.find_map(|it| Some((it, Miss::between(subject, &it, exists)?))) {
+            miss.report(subject, &workload, report);
+        }
+    }
+}
+
+fn account_of<'a>(workload: &Workload<'a>) -> Account<'a> {
+    let pod = workload.pod.value;
+    let written = pod.service_account_name.as_deref().or(pod.service_account.as_deref()).filter(|it| !it.is_empty());
+    Account { namespace: workload.object.namespace(), name: written.unwrap_or("default") }
+}
+
+fn named_by(subject: At<'_, Subject>) -> Account<'_> {
+    let written = subject.value.namespace.as_deref().filter(|namespace| !namespace.is_empty());
+    Account { namespace: written.or(subject.object().namespace()), name: &subject.value.name }
+}
+
+fn role_of(subject: At<'_, Subject>) -> &str {
+    subject.object().place().key("roleRef").key("name").text().unwrap_or_default()
+}
+
+#[derive(Clone, Copy)]
+enum Miss {
+    Namespace,
+    Name,
+    Kind,
+    /// The account is right, but the workload that it is named after does not use it.
+    Unused,
+}
+
+impl Miss {
+    fn between(subject: At<Subject>, workload: &Workload, subject_exists: bool) -> Option<Self> {
+        let (named, own) = (named_by(subject), account_of(workload));
+        let is_beside = own.may_be(Account { name: own.name, ..named });
+        match subject.kind.as_str() {
+            "ServiceAccount" if own.name == "default" => {
+                let wants_token = workload.pod.automount_service_account_token != Some(false);
+                (subject_exists && is_beside && wants_token && workload.object.name == named.name)
+                    .then_some(Self::Unused)
+            }
+            "ServiceAccount" if subject_exists => None,
+            "ServiceAccount" if named.name == own.name => Some(Self::Namespace),
+            "ServiceAccount" => (is_beside && spelling::slips(named.name, own.name).is_some()).then_some(Self::Name),
+            "User" => (is_beside && named.name == own.name).then_some(Self::Kind),
+            _ => None,
+        }
+    }
+
+    fn report(self, subject: At<Subject>, workload: &Workload, report: &mut Report) {
+        let (own, pod, binding) = (account_of(workload), workload.pod, subject.object());
+        let namespace = own.namespace.unwrap_or("NAMESPACE");
+        let (place, help): (Place, _) = match self {
+            Self::Namespace => (at!(subject.namespace).place, format!("give the subject `namespace: {namespace}`")),
+            Self::Name => (at!(subject.name).place, format!("did you mean `{}`?", own.name)),
+            Self::Kind => (at!(subject.kind).place, "give the subject `kind: ServiceAccount` and no apiGroup".into()),
+            Self::Unused => (at!(subject.name).place, format!("give the Pod `serviceAccountName: {}`", subject.name)),
+        };
+        let shown = |it: Account| it.namespace.map_or(it.name.into(), |namespace| format!("{namespace}/{}", it.name));
+        let (given, runs_as) = (shown(named_by(subject)), shown(own));
+        let account = at!(pod.service_account_name?).map_or(workload.object.name_place(), |name| name.place);
+        // A program that runs as `default` may never call the API server.
+        let severity = if matches!(self, Self::Unused) { Severity::Note } else { Severity::Warning };
+        report
+            .add(
+                severity,
+                place,
+                format!("{binding} grants its role to {} {given}, but {workload} runs as {runs_as}", subject.kind),
+            )
+            .label("no Pod runs as this")
+            .related(account, format!("runs as ServiceAccount {runs_as}"))
+            .symptom("the program's requests to the API server are refused with `forbidden`, often as it starts")
+            .confirm(
+                workload
+                    .object
+                    .kubectl(format_args!("auth can-i --list --as system:serviceaccount:{namespace}:{}", own.name)),
+            )
+            .help(help);
+    }
+}

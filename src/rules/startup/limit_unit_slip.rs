@@ -1,0 +1,74 @@
+use std::fmt::Arguments;
+
+use k8s_openapi::api::core::v1::ResourceRequirements;
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+
+use crate::diagnostic::Severity;
+use crate::quantity::Amount;
+use crate::rules::Finding;
+use crate::rules::prelude::*;
+use crate::spelling::counted;
+
+check!(startup / "limit-unit-slip", workload: check);
+
+/// No runtime can set up a container in less memory.
+const UNUSABLE: Amount = Amount::units(1 << 20);
+/// runc itself needs about this much, so only a tiny program under another runtime starts in less.
+const DOUBTFUL: Amount = Amount::units(4 << 20);
+/// An empty directory already takes one block.
+const ONE_BLOCK: Amount = Amount::units(4096);
+
+fn check(workload: &Workload, _: &Index, report: &mut Report) {
+    for (_, container) in workload.containers() {
+        if let Some(resources) = at!(container.resources?) {
+            check_limits(resources, format_args!("container {} of {workload}", container.name), report);
+        }
+    }
+    let pod = workload.pod;
+    if let Some(resources) = at!(pod.resources?) {
+        check_limits(resources, format_args!("the Pod of {workload}"), report);
+    }
+    for volume in workload.mounted_volumes() {
+        if let Some(limit) = at!(volume.empty_dir?.size_limit?).filter(|limit| is_below(limit, ONE_BLOCK)) {
+            slip(Severity::Warning, limit, format_args!("volume {} of {workload} may hold", volume.name), report)
+                .symptom("writes to the volume fail, or the kubelet evicts the Pod after the first one");
+        }
+    }
+}
+
+fn check_limits(resources: At<ResourceRequirements>, owner: Arguments, report: &mut Report) {
+    let Some(limits) = at!(resources.limits?) else { return };
+    if let Some(limit) = limits.entry("memory").filter(|limit| is_below(limit, DOUBTFUL)) {
+        let severity = if is_below(&limit, UNUSABLE) { Severity::Error } else { Severity::Warning };
+        slip(severity, limit, format_args!("{owner} has a memory limit of"), report)
+            .symptom("the runtime is killed as it sets up the container: FailedCreatePodSandBox or OOMKilled");
+    }
+    if let Some(limit) = limits.entry("ephemeral-storage").filter(|limit| is_below(limit, ONE_BLOCK)) {
+        slip(Severity::Warning, limit, format_args!("{owner} has a disk limit of"), report)
+            .symptom("the kubelet evicts the Pod as soon as it writes a log line");
+    }
+}
+
+/// Zero means no limit.
+fn is_below(limit: &Quantity, floor: Amount) -> bool {
+    Amount::of(limit).is_some_and(|amount| Amount::ZERO < amount && amount < floor)
+}
+
+fn slip<'r>(severity: Severity, limit: At<Quantity>, subject: Arguments, report: &'r mut Report) -> &'r mut Finding {
+    let written = limit.place.text().unwrap_or(&limit.value.0);
+    let number = written.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let bytes = Amount::of(&limit).unwrap_or_default().whole();
+    let label = match &written[number.len()..] {
+        "m" => "`m` means thousandths of a byte",
+        "" => "a bare number is bytes",
+        _ => "too little for any program",
+    };
+    // Nobody means a handful of mebibytes.
+    let is_small = number.parse::<f64>().is_ok_and(|number| number < 16.0);
+    let meant = format!("{number}{}", if is_small { "Gi" } else { "Mi" });
+    report
+        .add(severity, limit, format!("{subject} {written}, which is {}", counted(bytes, "byte")))
+        .label(label)
+        .help(format!("did you mean `{meant}`?"))
+        .fix(Fix::replace(limit.place.value_span(), written, meant).unsafe_to_assume())
+}

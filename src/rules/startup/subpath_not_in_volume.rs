@@ -1,0 +1,26 @@
+use super::mounts::Mount;
+use crate::model::has_placeholder;
+use crate::rules::prelude::*;
+use crate::spelling;
+
+check!(startup / "subpath-not-in-volume", workload: check);
+
+fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
+    for mount in workload.containers().flat_map(|(_, container)| Mount::of_config(workload, container)) {
+        let Some(path) = mount.sub_path().filter(|path| !has_placeholder(path)) else { continue };
+        let Some(content) = mount.content(unit).filter(|content| !content.has(path)) else { continue };
+        let (spec, name) = (mount.spec, &mount.volume.name);
+        let finding = report
+            .warning(at!(spec.sub_path), format!("{workload} mounts {path} from volume {name}, which has no such file"))
+            .label("not in the volume")
+            .symptom("the container gets an empty directory in place of its file, or fails with `not a directory`");
+        for &place in content.places.iter().take(2) {
+            finding.related(place, format!("the volume holds {}", spelling::listed(content.paths())));
+        }
+        let only = content.paths().next().filter(|_| content.files.len() == 1);
+        if let Some(meant) = spelling::closest(path, content.paths()).or(only) {
+            finding.help(format!("did you mean `subPath: {meant}`?"));
+        }
+        finding.help("name one of the volume's keys or, where it has `items`, one of their paths");
+    }
+}

@@ -1,0 +1,28 @@
+use crate::network::calls;
+use crate::rules::prelude::*;
+
+check!(traffic / "cluster-name-unresolvable", workload: check);
+
+fn check(workload: &Workload, unit: &Index, report: &mut Report) {
+    let pod = workload.pod;
+    let is_on_host = pod.host_network == Some(true);
+    let (cause, why) = match pod.dns_policy.as_deref() {
+        Some("Default") => (at!(pod.dns_policy).place, "`Default` is the Node's resolver"),
+        None | Some("ClusterFirst") if is_on_host => (at!(pod.host_network).place, "so it uses the Node's resolver"),
+        _ => return,
+    };
+    let is_aliased = |host: &str| {
+        pod.host_aliases.iter().flatten().flat_map(|alias| alias.hostnames.iter().flatten()).any(|name| name == host)
+    };
+    let calls = calls(unit, workload);
+    let Some(call) = calls.iter().find(|call| call.is_cluster_name() && !is_aliased(call.host)) else { return };
+    let policy = if is_on_host { "ClusterFirstWithHostNet" } else { "ClusterFirst" };
+    let (kind, name) = (workload.object.kind.to_lowercase(), &workload.object.name);
+    report
+        .warning(call.setting.place, format!("{workload} calls {}, but does not use the cluster's DNS", call.host))
+        .label("only the cluster's DNS knows this name")
+        .related(cause, why)
+        .symptom("the Pods start, and every lookup of the name fails with \"no such host\"")
+        .confirm(workload.object.kubectl(format_args!("exec {kind}/{name} -- cat /etc/resolv.conf")))
+        .help(format!("set `dnsPolicy: {policy}`"));
+}

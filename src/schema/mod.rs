@@ -1,0 +1,29 @@
+//! Which kinds and fields exist in which version, and what is wrong with a tree that claims to be one of them.
+
+mod builtin;
+pub mod cel;
+mod constraints;
+mod crd;
+mod decode;
+mod fault;
+mod formats;
+mod go_regex;
+mod kinds;
+mod native;
+mod stored;
+mod structural;
+mod suggest;
+mod tables;
+mod validate;
+
+pub use builtin::{Resource, Versions};
+pub use decode::{decode, decode_metadata};
+pub use fault::{Breach, Expected, Fault, Problem, Step};
+pub use formats::{is_dns_label, is_subdomain};
+pub use kinds::{Unserved, resolve};
+pub use native::{GATEWAY_KINDS, GatewayKind, extension_checks};
+pub use stored::{JOB_LABELS, add_labels, as_stored, canonical, fill, has_known_defaults};
+pub use structural::Schema;
+pub use suggest::{Shape, Suggestion, suggest};
+use validate::first_repeat;
+pub use validate::{UnknownFields, Validation, is_same};

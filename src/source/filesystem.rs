@@ -1,0 +1,77 @@
+//! The one interface through which files are read, so that a git commit can stand in for the disk.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::limits;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Folder,
+    Symlink,
+    /// A pipe, socket or device, which could block a read for ever.
+    Special,
+}
+
+/// All paths are absolute.
+pub trait FileSystem: Send + Sync {
+    /// Refuses a file above [`limits::FILE_BYTES`].
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// The entries of a folder in any order, with links not followed.
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>>;
+
+    /// What is at `path`, with links followed.
+    fn kind(&self, path: &Path) -> io::Result<EntryKind>;
+
+    /// `path` with every link resolved.
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
+}
+
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        read_within_limit(file, size)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
+        let describe = |entry: fs::DirEntry| Ok((entry.file_name(), kind_of(entry.file_type()?)));
+        fs::read_dir(folder)?.map(|entry| describe(entry?)).collect()
+    }
+
+    fn kind(&self, path: &Path) -> io::Result<EntryKind> {
+        Ok(kind_of(fs::metadata(path)?.file_type()))
+    }
+
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::canonicalize(path)
+    }
+}
+
+fn kind_of(file_type: fs::FileType) -> EntryKind {
+    if file_type.is_file() {
+        EntryKind::File
+    } else if file_type.is_dir() {
+        EntryKind::Folder
+    } else if file_type.is_symlink() {
+        EntryKind::Symlink
+    } else {
+        EntryKind::Special
+    }
+}
+
+pub fn read_within_limit(reader: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", limits::FILE_BYTES >> 20));
+    if expected_size > limits::FILE_BYTES {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(expected_size as usize);
+    reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+}

@@ -1,0 +1,19 @@
+//! Files, their text and positions in it.
+
+mod atomic;
+mod encoding;
+mod file;
+mod filesystem;
+mod git;
+mod overlay;
+mod paths;
+mod tree;
+
+pub use atomic::write_atomically;
+pub use encoding::Encoding;
+pub use file::{FileId, Position, SourceFile, Sources, Span, lines_with_offsets};
+pub use filesystem::{Disk, EntryKind, FileSystem};
+pub use git::{Commit, Repository, repository_top};
+pub use overlay::Overlay;
+pub use paths::{normalize, relative_name};
+pub use tree::{FileTree, Unreadable};

@@ -1,0 +1,89 @@
+//! One state of a project's files, each read at most once.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashMap;
+
+use super::filesystem::read_within_limit;
+use super::{Encoding, FileId, FileSystem, SourceFile, Sources, Span, encoding, paths};
+
+const STDIN_NAME: &str = "<stdin>";
+
+/// A file that could not be read. It has an empty text, so that a finding can name it.
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub span: Span,
+    pub cause: String,
+}
+
+pub struct FileTree<'s> {
+    pub sources: &'s Sources,
+    pub filesystem: &'s dyn FileSystem,
+    /// Absolute. Names in reports are relative to it.
+    pub working_directory: &'s Path,
+    loaded: Mutex<HashMap<PathBuf, Result<FileId, Unreadable>>>,
+}
+
+impl<'s> FileTree<'s> {
+    pub fn new(sources: &'s Sources, filesystem: &'s dyn FileSystem, working_directory: &'s Path) -> Self {
+        Self { sources, filesystem, working_directory, loaded: Mutex::default() }
+    }
+
+    /// A path from the command line, made absolute.
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        paths::normalize(&self.working_directory.join(path))
+    }
+
+    /// What reports call an absolute path.
+    pub fn name_of(&self, path: &Path) -> String {
+        paths::display_name(path, self.working_directory)
+    }
+
+    /// Absolute. Rendered text stands for its template.
+    pub fn path_of(&self, id: FileId) -> PathBuf {
+        let file = self.sources.file(id);
+        file.path.clone().unwrap_or_else(|| self.absolute(Path::new(&file.name)))
+    }
+
+    /// Reads the file at an absolute path. The same path always gives the same [`FileId`].
+    pub fn load(&self, path: &Path) -> Result<&'s SourceFile, Unreadable> {
+        let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = loaded().get(path).cloned();
+        let id = known.unwrap_or_else(|| {
+            // Read outside the lock. When two threads race, both use the first one's copy.
+            let fresh = self.register(self.name_of(path), Some(path), self.filesystem.read(path));
+            loaded().entry(path.to_owned()).or_insert(fresh.map(|file| file.id)).clone()
+        });
+        id.map(|id| self.sources.file(id))
+    }
+
+    pub fn load_stdin(&self, input: impl Read) -> Result<&'s SourceFile, Unreadable> {
+        self.register(STDIN_NAME.into(), None, read_within_limit(input, 0))
+    }
+
+    /// Stands for a path that could not be listed or followed.
+    pub fn unreadable(&self, path: &Path, error: &io::Error) -> Unreadable {
+        self.failed(self.name_of(path), Some(path), error)
+    }
+
+    fn register(
+        &self,
+        name: String,
+        path: Option<&Path>,
+        bytes: io::Result<Vec<u8>>,
+    ) -> Result<&'s SourceFile, Unreadable> {
+        match bytes.map(encoding::decode) {
+            Ok((text, encoding)) => Ok(self.sources.add(name, path.map(Path::to_owned), text, encoding)),
+            Err(error) => Err(self.failed(name, path, &error)),
+        }
+    }
+
+    fn failed(&self, name: String, path: Option<&Path>, error: &io::Error) -> Unreadable {
+        let file = self.sources.add(name, path.map(Path::to_owned), String::new(), Encoding::Utf8);
+        let message = error.to_string();
+        let cause = message.split(" (os error").next().unwrap_or_default().to_owned();
+        Unreadable { span: file.start(), cause }
+    }
+}

@@ -1,0 +1,28 @@
+//! Text to [`Node`], a tree in which every key and value carries its span, and from there to typed values.
+
+mod builder;
+mod de;
+mod edit;
+mod emit;
+mod error;
+mod events;
+mod fast;
+mod json;
+mod node;
+mod scalar;
+mod stream;
+mod timestamp;
+
+pub use builder::DuplicateKey;
+pub use de::decode;
+pub use emit::{emit, needs_quotes};
+pub use error::{ErrorKind, ParseError};
+pub use node::{Entry, Node};
+pub use scalar::{Dialect, ScalarKind};
+pub use stream::{Parsed, parse, parse_on_this_thread};
+pub use timestamp::respell_timestamp;
+
+#[cfg(any(test, fuzzing))]
+pub use fast::assert_readers_agree;
+#[cfg(test)]
+pub use stream::tests::node_of;

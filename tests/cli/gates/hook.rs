@@ -1,0 +1,74 @@
+//! `--pre-commit`, called as pre-commit calls it: with the staged files that still exist.
+
+use super::{AUTOSCALER, DEPLOYMENT, SETTINGS, configured, greedy};
+use crate::project::{Project, Run};
+
+fn hook(project: &Project) -> Run {
+    project.git(&["add", "--all", "--", ":!untracked"]);
+    let staged = project.git(&["diff", "--cached", "--name-only", "--no-ext-diff", "--diff-filter=d"]);
+    project.check(&[vec!["--pre-commit", "--"], staged.lines().collect()].concat())
+}
+
+#[test]
+fn a_first_commit_fails_on_a_warning_and_other_files_are_no_matter() {
+    let project = Project::repository(&[
+        ("app.yaml", DEPLOYMENT),
+        ("hpa.yaml", AUTOSCALER),
+        ("README.md", "Set this: `kind: Service`: so\n\tand so"),
+        (".drafts/app.yaml", &greedy("draft")),
+        ("main.go", "package main\n\nvar kind = Object{apiVersion: 1, kind: 2}: \0"),
+        (".github/workflows/ci.yml", "on: push\njobs: {a: ${{ matrix.b }}}\n"),
+    ]);
+    hook(&project).assert(1, "0 errors, 1 warning");
+    project.edit("app.yaml", "  replicas: 2\n", "");
+    hook(&project).assert(0, "0 errors, 0 warnings");
+}
+
+#[test]
+fn only_the_staged_files_count() {
+    let project =
+        Project::branched(&[("old/app.yaml", &greedy("old")), ("new/app.yaml", DEPLOYMENT), ("notes.txt", "")]);
+    project.write("untracked/app.yaml", greedy("draft"));
+    assert_eq!(hook(&project).status, 0);
+    project.edit("new/app.yaml", "app: web", "app: shop");
+    project.git(&["rm", "--quiet", "notes.txt"]);
+    assert_eq!(hook(&project).status, 0);
+    project.edit("old/app.yaml", "replicas: 2", "replicas: 3");
+    hook(&project).assert(1, "1 error");
+}
+
+#[test]
+fn an_env_file_or_a_kustomization_is_checked_in_its_units() {
+    let generator = "resources: [app.yaml]\nconfigMapGenerator:\n  - {name: settings, envs: [settings.env]}\n";
+    let project = Project::branched(&[
+        ("base/kustomization.yaml", generator),
+        ("base/app.yaml", &configured()),
+        ("base/settings.env", "mode=live\n"),
+        ("prod/kustomization.yaml", "resources: [../base]\n"),
+    ]);
+    project.write("base/settings.env", "other=live\n");
+    hook(&project).assert(1, "missing-config-key");
+    project.git(&["reset", "--quiet", "--hard"]);
+    project.write("base/kustomization.yaml", "resources: [app.yaml]\n");
+    hook(&project).assert(1, "base/app.yaml:21");
+    project.git(&["reset", "--quiet", "--hard"]);
+    project.edit("prod/kustomization.yaml", "../base", "../bass");
+    hook(&project).assert(1, "prod/kustomization.yaml:1");
+}
+
+#[test]
+fn deleting_a_file_that_another_needs_is_caught() {
+    let project = Project::branched(&[
+        ("built/kustomization.yaml", "namespace: built\nresources: [settings.yaml]\n"),
+        ("built/settings.yaml", &SETTINGS.replace("settings", "other")),
+        ("plain/app.yaml", &configured()),
+        ("plain/settings.yaml", SETTINGS),
+    ]);
+    for (deleted, blamed) in
+        [("built/settings.yaml", "built/kustomization.yaml:2"), ("plain/settings.yaml", "plain/app.yaml:21")]
+    {
+        project.git(&["rm", "--quiet", deleted]);
+        hook(&project).assert(1, blamed);
+        project.git(&["reset", "--quiet", "--hard"]);
+    }
+}

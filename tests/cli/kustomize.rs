@@ -1,0 +1,121 @@
+//! `kubeseer render`, against what Kustomize 5.8.1 made of the same files.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::project::Project;
+
+/// An entry of `testdata/kustomize.yaml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Recorded {
+    files: BTreeMap<String, String>,
+    #[serde(default)]
+    output: Vec<Value>,
+    #[serde(default)]
+    findings: Vec<String>,
+}
+
+const SETTINGS: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\ndata:\n  mode: live\n";
+
+/// Each as `severity rule file:line`.
+fn findings(stderr: &str) -> Vec<String> {
+    let describe = |line: &str| {
+        let (place, rest) = line.strip_suffix(']')?.split_once(": ")?;
+        Some(format!("{} {} {}", rest.split_once(':')?.0, rest.rsplit_once("[render/")?.1, place.rsplit_once(':')?.0))
+    };
+    stderr.lines().filter_map(describe).collect()
+}
+
+#[test]
+fn builds_agree_with_the_recorded_ones() {
+    let recorded: BTreeMap<String, Recorded> =
+        serde_yaml::from_str(include_str!("../../testdata/kustomize.yaml")).unwrap();
+    assert!(!recorded.is_empty());
+    recorded.par_iter().for_each(|(name, Recorded { files, output, findings: expected })| {
+        let project = Project::new();
+        files.iter().for_each(|(file, text)| project.write(file, text));
+        let run = project.run(&["render"]);
+        assert_eq!(&findings(&run.stderr), expected, "{name}: {}", run.stderr);
+        let documents = serde_yaml::Deserializer::from_str(&run.stdout).map(|it| Value::deserialize(it).unwrap());
+        assert_eq!(&documents.filter(|it| !it.is_null()).collect::<Vec<_>>(), output, "{name}");
+        assert_eq!(run.status, i32::from(output.is_empty()), "{name}");
+    });
+}
+
+#[test]
+fn what_may_lie_in_a_gap_causes_no_finding() {
+    let entries = "patches:\n- patch: '{apiVersion: v1, kind: Service, metadata: {name: web}}'\n\
+                   - {target: {name: web}, patch: '- {op: remove, path: /spec}'}\n\
+                   images: [{name: web, newTag: v2}]\nreplicas: [{name: web, count: 2}]\n\
+                   replacements: [{source: {name: web}, targets: [{select: {name: filled}}]}]\n\
+                   secretGenerator: [{name: filled}]\n";
+    for gap in [
+        "bases: ['github.com/example/web//deploy?ref=v1']\nconfigMapGenerator: [{name: web, behavior: merge}]",
+        "helmCharts: [{name: web}]",
+        "generators: ['{apiVersion: example.com/v1, kind: Web, metadata: {name: web}}']",
+    ] {
+        let kustomization = format!("resources: [settings.yaml]\n{gap}\n{entries}");
+        let run =
+            Project::with(&[("kustomization.yaml", &kustomization), ("settings.yaml", SETTINGS)]).run(&["render"]);
+        assert!(findings(&run.stderr).is_empty() && run.stderr.contains("incomplete"), "{gap}: {}", run.stderr);
+        assert!(run.status == 2 && run.stdout.contains("name: settings") && !run.stdout.contains("filled"), "{gap}");
+    }
+}
+
+#[test]
+fn the_restrictor_is_lifted_only_inside_the_project() {
+    let project = Project::with(&[
+        ("outside.yaml", &SETTINGS.replace("live", "private")),
+        ("repo/.git/HEAD", ""),
+        ("repo/shared.yaml", SETTINGS),
+        ("repo/app/kustomization.yaml", "resources: [../shared.yaml]"),
+        ("repo/leak/kustomization.yaml", "configMapGenerator: [{name: leak, files: [../../outside.yaml]}]"),
+    ]);
+    let lifted = |folder| project.run(&["render", "--load-restrictor", "LoadRestrictionsNone", folder]);
+    let refused = project.run(&["render", "repo/app"]);
+    assert_eq!(findings(&refused.stderr), ["error kustomize-path repo/app/kustomization.yaml:1"]);
+    assert!(lifted("repo/app").stdout.contains("mode: live"));
+    assert_eq!(project.findings(&["repo/app"]), ["error kustomize-path repo/app/kustomization.yaml:1"]);
+    assert!(project.findings(&["--load-restrictor", "LoadRestrictionsNone", "repo/app"]).is_empty());
+    let leak = lifted("repo/leak");
+    assert!(leak.stdout.is_empty() && leak.stderr.contains("outside the project"), "{}", leak.stderr);
+
+    #[cfg(unix)]
+    {
+        project.write("repo/link/kustomization.yaml", "resources: [inside.yaml]");
+        std::os::unix::fs::symlink("../../outside.yaml", project.path().join("repo/link/inside.yaml")).unwrap();
+        assert_eq!(project.run(&["render", "repo/link"]).status, 1);
+        assert_eq!(lifted("repo/link").stdout, "");
+    }
+}
+
+#[test]
+fn what_would_grow_without_bound_is_refused() {
+    let diamonds = Project::with(&[("30/kustomization.yaml", "resources: []")]);
+    let tower = Project::with(&[("150/kustomization.yaml", "resources: []")]);
+    for level in 0..150 {
+        let below = format!("../{}", level + 1);
+        tower.write(&format!("{level}/kustomization.yaml"), format!("resources: [{below}]"));
+        if level < 30 {
+            diamonds.write(&format!("{level}/kustomization.yaml"), format!("resources: [{below}, {below}]"));
+        }
+    }
+    let copies: String = (0..60).map(|n| format!("- {{op: copy, from: /data, path: /data/k{n}}}\n")).collect();
+    let bomb = Project::with(&[
+        ("0/kustomization.yaml", "resources: [a.yaml]\npatches: [{path: copies.yaml, target: {}}]"),
+        ("0/a.yaml", SETTINGS),
+        ("0/copies.yaml", &copies),
+    ]);
+    for project in [diamonds, tower, bomb] {
+        let run = project.run(&["render", "0"]);
+        assert!(
+            run.status == 1 && run.stderr.contains("limit") && run.stderr.contains("kustomize-cycle"),
+            "{}",
+            run.stderr
+        );
+    }
+}

@@ -1,0 +1,22 @@
+//! Tests of the built program. They are one crate, so that it links once.
+
+mod admission;
+mod cases;
+mod config_references;
+mod controllers;
+mod determinism;
+mod discovery;
+mod gates;
+mod kustomize;
+mod layers;
+mod placement;
+mod pods;
+mod policies;
+mod probes;
+mod project;
+mod reading;
+mod rule_pages;
+mod schemas;
+mod startup;
+mod trace;
+mod traffic;

@@ -1,0 +1,60 @@
+//! Runs the examples on every rule page. `docs/writing-rules.md` describes their form.
+
+use rayon::prelude::*;
+
+use crate::project::{Project, describe, text};
+
+/// Their causes cannot be written as text, or need another program. Other tests cover them.
+const WITHOUT_EXAMPLES: [&str; 3] = ["helm-template", "internal-error", "unreadable-file"];
+
+/// The files and arguments under one `## Fails` or `## Passes` heading.
+fn example(section: &str) -> (Project, Vec<&str>) {
+    let (project, mut arguments) = (Project::new(), vec!["--advice"]);
+    for block in section.split("\n```").skip(1).step_by(2) {
+        let (language, body) = block.split_once('\n').expect("a code block");
+        if language == "sh" {
+            arguments.extend(body.strip_prefix("kubeseer check").expect("a check command").split_whitespace());
+        } else {
+            let named =
+                body.strip_prefix("# ").and_then(|rest| rest.split_once('\n')).filter(|(name, _)| !name.contains(' '));
+            let (name, content) = named.unwrap_or(("app.yaml", body));
+            project.write(name, format!("{content}\n"));
+        }
+    }
+    (project, arguments)
+}
+
+fn mistakes_on_page(id: &str, stage: &str) -> Vec<String> {
+    let page = Project::new().run(&["explain", id]).stdout;
+    assert!(page.starts_with(&format!("# {id}\n\n")), "{id}: the page does not start with its id");
+    assert_eq!(page.lines().nth(3), Some(""), "{id}: the summary is not one line");
+    let has_both = page.contains("\n## Fails") && page.contains("\n## Passes");
+    assert!(has_both || WITHOUT_EXAMPLES.contains(&id), "{id} lacks a failing or a passing example");
+
+    let mut mistakes = Vec::new();
+    for section in page.split("\n## ").filter(|section| section.starts_with("Fails") || section.starts_with("Passes")) {
+        let (project, arguments) = example(section);
+        let found = project.diagnostics(&arguments);
+        let (own, others): (Vec<_>, Vec<_>) = found.iter().partition(|diagnostic| text(diagnostic, "rule") == id);
+        let is_complete = |diagnostic: &&serde_json::Value| {
+            ["symptom", "help"].iter().all(|key| !text(diagnostic, key).is_empty())
+                && text(diagnostic, "stage") == stage
+        };
+        let is_right = if section.starts_with("Fails") { own.iter().any(is_complete) } else { own.is_empty() };
+        if !is_right || others.iter().any(|diagnostic| text(diagnostic, "severity") != "note") {
+            let heading = section.lines().next().unwrap_or_default();
+            mistakes.push(format!("{id}, {heading}: {:?}", found.iter().map(describe).collect::<Vec<_>>()));
+        }
+    }
+    mistakes
+}
+
+/// A failing example gets its rule's finding, with a symptom and help, and no error or warning of another rule.
+#[test]
+fn failing_examples_fail_and_their_twins_pass() {
+    let listing = Project::new().run(&["rules"]).stdout;
+    let rules: Vec<Vec<&str>> = listing.lines().map(|line| line.split_whitespace().take(2).collect()).collect();
+    assert!(!rules.is_empty());
+    let mistakes: Vec<String> = rules.par_iter().flat_map(|rule| mistakes_on_page(rule[0], rule[1])).collect();
+    assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
+}

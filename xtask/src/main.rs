@@ -1,0 +1,34 @@
+//! Development tasks that need real Kubernetes programs. Run them as `cargo xtask TASK`.
+
+mod admission;
+mod client;
+mod clusters;
+mod kubeseer;
+mod plane;
+mod schemas;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(about = "Development tasks that need real Kubernetes programs on PATH")]
+enum Task {
+    /// Compare kubeseer with a real API server on mutated manifests
+    Admission(admission::AdmissionArgs),
+    /// Compare kubeseer with a real controller manager and scheduler on generated clusters
+    Clusters(clusters::ClustersArgs),
+    /// Write the tables of built-in kinds and fields
+    Schemas(schemas::SchemasArgs),
+    /// Start a throwaway API server and keep it until Enter is pressed
+    Serve(plane::PlaneArgs),
+}
+
+fn main() -> anyhow::Result<ExitCode> {
+    match Task::parse() {
+        Task::Admission(args) => admission::run(&args),
+        Task::Clusters(args) => clusters::run(&args),
+        Task::Schemas(args) => schemas::run(&args),
+        Task::Serve(args) => plane::serve(&args),
+    }
+}
