@@ -1,0 +1,18 @@
+# Any file can feed a generator, so none is filtered out here. `always_run` covers a commit that only deletes.
+- id: kubeseer
+  name: kubeseer
+  description: Predicts how the staged Kubernetes manifests will fail. Compiled on first use.
+  language: rust
+  entry: kubeseer check --pre-commit
+  args: ["--"]
+  always_run: true
+  require_serial: true
+
+- id: kubeseer-system
+  name: kubeseer
+  description: Predicts how the staged Kubernetes manifests will fail. Uses the kubeseer on the PATH.
+  language: system
+  entry: kubeseer check --pre-commit
+  args: ["--"]
+  always_run: true
+  require_serial: true
