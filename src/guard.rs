@@ -28,6 +28,15 @@ pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     })
 }
 
+/// Runs `work` on every item, and returns those that made it panic, with the message.
+pub fn contain_each<'a, T>(items: &'a [T], mut work: impl FnMut(&'a T)) -> Vec<(&'a T, String)> {
+    let (mut rest, mut failed) = (items.iter(), Vec::new());
+    while let Err(panic) = contain(|| rest.by_ref().for_each(&mut work)) {
+        failed.push((&items[items.len() - rest.len() - 1], panic));
+    }
+    failed
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

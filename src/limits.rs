@@ -15,6 +15,12 @@ pub const REFUSALS_PER_OBJECT: usize = 100;
 /// Entries of a list that are each compared with a whole other list, such as a container's resource claims.
 pub const COMPARED_ENTRIES: usize = 256;
 
+/// Items of one list in an object that is followed past admission, where lists are compared with one another.
+pub const LIST_ITEMS: usize = 5_000;
+
+/// Items of an object's list and of a patch's that are merged by key.
+pub const KUSTOMIZE_MERGED_ITEMS: usize = 4_000;
+
 /// Kustomizations that use one another, from an overlay down to its deepest base.
 pub const KUSTOMIZE_DEPTH: usize = 100;
 

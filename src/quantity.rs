@@ -26,6 +26,23 @@ impl Amount {
 
     /// Accepts what the server accepts, and rounds away from zero as it does.
     pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_usual(text).or_else(|| Self::parse_any(text))
+    }
+
+    /// A few digits and a common suffix, which need no care about rounding or overflow.
+    fn parse_usual(text: &str) -> Option<Self> {
+        let (digits, suffix) = split_digits(text);
+        let nanos = match suffix {
+            "m" => NANOS_PER_UNIT / 1000,
+            "" => NANOS_PER_UNIT,
+            "Mi" => NANOS_PER_UNIT << 20,
+            "Gi" => NANOS_PER_UNIT << 30,
+            _ => return None,
+        };
+        digits.parse::<u32>().ok().map(|count| Self(i128::from(count) * nanos))
+    }
+
+    fn parse_any(text: &str) -> Option<Self> {
         let text = Some(text.trim()).filter(|text| !text.is_empty())?;
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let (whole, rest) = split_digits(unsigned);
@@ -175,5 +192,14 @@ mod tests {
         assert_eq!(amount("1.5").show("cpu"), "1500m");
         assert_eq!(amount("1.5Gi").show("memory"), "1536Mi");
         assert_eq!(amount("2048").show("pods"), "2048");
+    }
+
+    #[test]
+    fn the_short_way_gives_what_the_full_one_gives() {
+        for number in ["", "0", "7", "0250", "4294967295", "4294967296", "+1", "1.5"] {
+            for text in ["", "m", "Mi", "Gi", "G", " "].map(|suffix| format!("{number}{suffix}")) {
+                assert_eq!(Amount::parse(&text), Amount::parse_any(&text), "{text}");
+            }
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::inputs::Inputs;
@@ -96,6 +97,8 @@ pub fn run(arguments: &Arguments) -> Result<bool, Error> {
     }
     // Someone may be typing.
     let outcome = if reads_stdin(&options) { scope.check(&Disk) } else { progress::during(|| scope.check(&Disk)) }?;
+    // The process is about to end, which frees thousands of texts at once.
+    let outcome = ManuallyDrop::new(outcome);
     match &arguments.write_baseline {
         Some(path) => {
             let count = engine::write_baseline(&outcome, path, &options)?;

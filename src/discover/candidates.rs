@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::kustomizations::files_of;
 use super::plan::{Kustomize, Plan, Source};
 use super::project::Project;
-use super::walk::{File, Folder, Purpose};
+use super::walk::{FOLDERS_PER_JOB, File, Folder, Purpose};
 use super::{Skip, Unit, UnitKind, ignores};
 use crate::helm::{Release, Values};
 use crate::kustomize::Restrictor;
@@ -140,13 +140,14 @@ impl Candidates {
         let roots = roots.into_par_iter().with_min_len(4).map(|folder| Candidate::kustomization(project, folder));
         found.candidates.par_extend(roots.filter(|it| !it.is_claimed(project, |path| claims.contains(path))));
 
+        let mut pending: Vec<(&Path, Option<Vec<File>>)> = Vec::new();
         for folder in folders {
             let mut files = std::mem::take(&mut folder.files);
             files.retain(|file| claims.is_empty() || !claims.contains(&file.path));
             let is_used = |file: &File| !used.is_empty() && used.contains(file.path.as_path());
             if let Some(chart) = &folder.chart {
                 if **chart == folder.path && !claims.contains(&folder.path) {
-                    found.candidates.push(Candidate::chart(project, chart, None));
+                    pending.push((&folder.path, None));
                 }
                 found.chart_files.extend(files.into_iter().map(|file| (chart.to_path_buf(), file.path)));
                 continue;
@@ -158,9 +159,14 @@ impl Candidates {
                 found.leftovers.push((file.path, skip));
             }
             if !files.is_empty() {
-                found.candidates.push(Candidate::new(project, &folder.path, UnitKind::Folder, Source::Files(files)));
+                pending.push((&folder.path, Some(files)));
             }
         }
+        let plan = |(path, files): (&Path, Option<Vec<File>>)| match files {
+            Some(files) => Candidate::new(project, path, UnitKind::Folder, Source::Files(files)),
+            None => Candidate::chart(project, path, None),
+        };
+        found.candidates.par_extend(pending.into_par_iter().with_min_len(FOLDERS_PER_JOB).map(plan));
         found
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::source::{FileId, FileTree};
+use crate::source::{FileId, FileTree, is_within};
 use crate::yaml::Node;
 
 #[derive(Default)]
@@ -55,14 +55,6 @@ impl Focus {
     pub fn lies_within(&self, folder: &Path) -> bool {
         self.ways.contains(folder)
     }
-}
-
-/// [`Path::starts_with`] for normalized paths, without taking them apart.
-pub fn is_within(path: &Path, folder: &Path) -> bool {
-    let is_separator = |byte: &u8| std::path::is_separator(char::from(*byte));
-    let folder = folder.as_os_str().as_encoded_bytes();
-    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder);
-    rest.is_some_and(|rest| rest.first().is_none_or(is_separator) || folder.last().is_some_and(is_separator))
 }
 
 /// The files in which some part of each object was written.

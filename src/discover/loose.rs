@@ -11,7 +11,10 @@ use super::walk::{FILES_PER_JOB, File, has_manifest_extension};
 use crate::diagnostic::Severity;
 use crate::schema::Resource;
 use crate::source::{Encoding, SourceFile, Unreadable};
-use crate::yaml::Node;
+use crate::yaml::{Node, is_same_name};
+
+/// Fewer objects than this are not worth handing to another thread.
+const OBJECTS_PER_JOB: usize = 256;
 
 /// API groups, and their subgroups, whose documents a program reads from a file.
 const TOOL_GROUPS: [&str; 22] = [
@@ -99,7 +102,9 @@ fn sift(
         }
         return if manifest.diagnostics.is_empty() { Err(Skip::NoManifest) } else { Ok(manifest) };
     }
-    manifest.objects.retain(|object| !configures_a_tool(object));
+    if manifest.objects.par_iter().with_min_len(OBJECTS_PER_JOB).any(configures_a_tool) {
+        manifest.objects.retain(|object| !configures_a_tool(object));
+    }
     if manifest.objects.is_empty() || (!is_applied && is_ytt_template(text)) {
         return Err(Skip::ToolConfiguration);
     }
@@ -127,7 +132,10 @@ fn is_ytt_template(text: &str) -> bool {
 fn configures_a_tool(object: &Node) -> bool {
     let Some(api_version) = object.get_str("apiVersion") else { return false };
     let group = api_version.split_once('/').map_or("", |(group, _)| group);
-    let is_in = |known: &&str| group.strip_suffix(known).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    let is_in = |known: &&str| {
+        let split = group.len().checked_sub(known.len()).and_then(|at| group.split_at_checked(at));
+        split.is_some_and(|(rest, end)| (rest.is_empty() || rest.ends_with('.')) && is_same_name(end, known))
+    };
     let is_built_in =
         || api_version == "v1" || ["apps", "batch", "autoscaling", "policy", "extensions", "k8s.io"].iter().any(is_in);
     let is_local = object.get_path(&["metadata", "annotations", "config.kubernetes.io/local-config"]);
@@ -139,19 +147,23 @@ fn configures_a_tool(object: &Node) -> bool {
 }
 
 fn is_fragment(project: &Project, file: &File, text: &str, objects: &[Node]) -> bool {
-    if text.contains('$') && objects.iter().any(has_patch_directive) {
+    if memchr::memchr(b'$', text.as_bytes()).is_some() && objects.iter().any(has_patch_directive) {
         return true;
     }
     let root = project.request.root.as_os_str().len();
     let path = file.path.as_os_str().as_encoded_bytes().get(root..).unwrap_or_default();
     let names = path.rsplit(|byte| std::path::is_separator(char::from(*byte))).take(2);
     let words = names.flat_map(|name| name.split(|byte| !byte.is_ascii_alphabetic()));
-    let mentions =
-        |known: &[&str]| words.clone().any(|word| known.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes())));
-    if mentions(&PATCH_WORDS) {
+    let (mut is_patch, mut is_doubtful) = (false, file.is_near_kustomization);
+    for word in words {
+        let is_among = |known: &[&str]| known.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
+        is_patch |= is_among(&PATCH_WORDS);
+        is_doubtful |= is_among(&DOUBTFUL_WORDS);
+    }
+    if is_patch {
         return objects.iter().all(|object| is_whole(object) != Some(true));
     }
-    (file.is_near_kustomization || mentions(&DOUBTFUL_WORDS)) && objects.iter().any(|it| is_whole(it) == Some(false))
+    is_doubtful && objects.iter().any(|it| is_whole(it) == Some(false))
 }
 
 fn has_patch_directive(node: &Node) -> bool {

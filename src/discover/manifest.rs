@@ -84,12 +84,11 @@ fn stray_document(span: Span) -> Diagnostic {
 /// Two of `apiVersion`, `kind` and `metadata` make an object, so that a forgotten third is reported.
 fn is_object(document: &Node) -> bool {
     let (api_version, kind) = (document.get_str("apiVersion"), document.get_str("kind"));
-    let has_name = document.get_path(&["metadata", "name"]).is_some();
     match (api_version, kind) {
         (Some("v1"), Some("Config")) => false,
         (Some(_), Some(_)) => true,
         (None, None) => false,
-        _ => has_name,
+        _ => document.get_path(&["metadata", "name"]).is_some(),
     }
 }
 

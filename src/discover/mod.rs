@@ -25,10 +25,9 @@ mod unit;
 mod walk;
 
 use std::collections::hash_map::Entry;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 
 pub use manifest::read_manifest;
 pub use request::project_root;
@@ -130,7 +129,8 @@ fn run(
     name_apart(&mut units);
     let diagnostics = merge_diagnostics(&mut units);
 
-    let checked: HashSet<&OsStr> = units.iter().flat_map(|it| &it.unit.files).map(|path| path.as_os_str()).collect();
+    let mut checked = HashSet::with_capacity(units.iter().map(|it| it.unit.files.len()).sum());
+    checked.extend(units.iter().flat_map(|it| &it.unit.files).map(|path| path.as_os_str()));
     skipped.retain(|(path, _)| !checked.contains(path.as_os_str()));
     skipped.sort_by(|left, right| left.0.cmp(&right.0));
     skipped.dedup_by(|left, right| left.0 == right.0);

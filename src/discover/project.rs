@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::Skip;
 use super::deploy::mentions_entry_point;
-use super::focus::{Focus, is_within};
+use super::focus::Focus;
 use super::ignores::{self, Excludes, IgnoreFiles};
 use super::kustomizations::{Kustomizations, files_of};
 use super::manifest::looks_like_manifest;
@@ -16,7 +16,7 @@ use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
 use crate::config::{Error, Options};
 use crate::helm::{CHART_FILE, Helm};
 use crate::kustomize::Shortcut;
-use crate::source::{EntryKind, FileTree};
+use crate::source::{EntryKind, FileTree, is_within};
 
 /// Folders with these names hold what other folders complete.
 const PART_FOLDERS: [&str; 4] = ["base", "bases", "components", "patches"];

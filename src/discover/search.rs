@@ -11,7 +11,7 @@ use super::manifest::{UNREADABLE_FILE, read_manifest};
 use super::plan::{Interest, Source};
 use super::project::Project;
 use super::render::Rendered;
-use super::walk::{Fault, has_manifest_extension};
+use super::walk::{FOLDERS_PER_JOB, Fault, has_manifest_extension};
 use super::{Gap, Skip, Unit, UnitKind};
 use crate::config::Error;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -44,9 +44,11 @@ pub fn search(mut project: Project) -> Result<Found, Error> {
         let is_needed = !is_replaced && (interest > Interest::None || project.needs_every_unit());
         is_needed.then(|| early.unwrap_or_else(|| Rendered::new(project, &candidate.plan, interest)).finish())
     };
-    let others: Vec<Rendered> = candidates.into_par_iter().zip(early).filter_map(render).collect();
+    let others: Vec<Option<Rendered>> =
+        candidates.into_par_iter().zip(early).with_max_len(FOLDERS_PER_JOB).map(render).collect();
     let mut units = deployed.units;
-    units.extend(others);
+    units.reserve(others.len());
+    units.extend(others.into_iter().flatten());
 
     let with_charts: Vec<usize> = (0..units.len()).filter(|&at| !units[at].charts.is_empty()).collect();
     for (chart, file) in chart_files.into_iter().filter(|(_, file)| project.focus.contains(file)) {

@@ -4,16 +4,13 @@ use std::convert::Infallible;
 
 use super::filled::{Filled, FilledValues};
 use super::{Gap, Unit};
+use crate::schema::is_encrypted;
 use crate::yaml::Node;
 
 /// Lookups treat a name with a placeholder as unknown.
 const UNKNOWN_TEXT: &str = "${encrypted}";
 /// The same in base64, so that a Secret still decodes and its keys can be looked up.
 const UNKNOWN_BYTES: &str = "JHtlbmNyeXB0ZWR9";
-
-pub fn is_ciphertext(text: &str) -> bool {
-    text.starts_with("ENC[")
-}
 
 /// Makes each encrypted object look as it will after decryption, as far as that is known.
 pub fn mask_encrypted(unit: &mut Unit) {
@@ -23,7 +20,7 @@ pub fn mask_encrypted(unit: &mut Unit) {
             return true;
         }
         let identity = [&["apiVersion"][..], &["kind"], &["metadata", "name"]];
-        if identity.iter().any(|path| object.get_path(path).and_then(Node::text).is_some_and(is_ciphertext)) {
+        if identity.iter().any(|path| object.get_path(path).is_some_and(is_encrypted)) {
             has_lost_objects = true;
             return false;
         }
@@ -43,7 +40,7 @@ pub fn mask_encrypted(unit: &mut Unit) {
 }
 
 fn mask(key: Option<&Node>, node: &Node, stand_in: &str, filled: &mut FilledValues) -> Option<Node> {
-    if node.text().is_some_and(is_ciphertext) {
+    if is_encrypted(node) {
         filled.record(key, node, Filled::Encrypted);
         return Some(Node::string(stand_in, node.span()));
     }

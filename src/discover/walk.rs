@@ -18,6 +18,8 @@ use crate::source::{EntryKind, FileId};
 
 /// Fewer files than this are not worth handing to another thread.
 pub const FILES_PER_JOB: usize = 16;
+/// Small jobs let a thread that gets ahead take over from the others.
+pub const FOLDERS_PER_JOB: usize = 16;
 
 #[derive(Debug)]
 pub enum Fault {
@@ -88,7 +90,8 @@ impl Walk<'_> {
         let mut level: Vec<Visit> = starts.iter().map(start).collect();
         let (mut folders, mut entries) = (Vec::new(), 0);
         while !level.is_empty() {
-            let visited: Vec<_> = level.into_par_iter().with_min_len(2).map(|visit| self.visit(visit)).collect();
+            let visited: Vec<_> =
+                level.into_par_iter().with_min_len(2).with_max_len(FOLDERS_PER_JOB).map(|it| self.visit(it)).collect();
             level = Vec::new();
             for (folder, below) in visited {
                 entries += folder.files.len() + below.len();

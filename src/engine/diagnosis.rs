@@ -1,13 +1,11 @@
 //! Runs the rules over one state of the project, as its suppressions and rule levels want them.
 
-use rayon::prelude::*;
-
 use super::inputs::Inputs;
 use super::suppression::Suppressions;
 use super::{cascade, finish, merge, run};
 use crate::config::{Error, Options};
 use crate::diagnostic::Diagnostic;
-use crate::index::{Index, World};
+use crate::index::World;
 use crate::secrets::Secrets;
 use crate::source::FileTree;
 
@@ -21,9 +19,7 @@ pub struct Diagnosis {
 
 pub fn diagnose(inputs: &Inputs, tree: &FileTree, options: &Options) -> Result<Diagnosis, Error> {
     let world = World::new(options, tree.sources, &inputs.units, &inputs.cluster, inputs.previous.as_deref());
-    let checks = run::Checks::all();
-    let run_unit = |position| checks.run(&Index::new(&world, position), false);
-    let reports: Vec<_> = (0..world.units.len()).into_par_iter().map(run_unit).collect();
+    let reports = run::Checks::new(false).run_on_all(&world);
     let unchecked_objects = reports.iter().map(|report| report.unchecked_objects).sum();
     let mut findings = cascade::drop_consequences(reports.into_iter().map(|report| report.findings).collect(), &world);
 

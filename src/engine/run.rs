@@ -1,71 +1,147 @@
-//! Calls every rule on one unit.
+//! Calls every rule on every object.
+//!
+//! All rules together are far more code than a core's caches hold, so each rule takes a batch of objects in turn.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::diagnostic::{INTERNAL_ERROR, Rule};
+use crate::diagnostic::Diagnostic;
 use crate::guard;
-use crate::index::Index;
+use crate::index::{Applied, Index, World};
 use crate::model::{Object, Workload};
 use crate::rules::{Check, Report, Run};
 
-/// Fewer objects than this are not worth handing to another thread.
-const OBJECTS_PER_JOB: usize = 32;
+/// Few enough that their trees stay in the cache from one rule to the next.
+const OBJECTS_PER_BATCH: usize = 128;
 
-pub struct Checks(Vec<&'static Check>);
+pub struct Checks {
+    of_objects: Vec<&'static Check>,
+    of_units: Vec<&'static Check>,
+    is_tracing: bool,
+}
+
+/// A unit, and those of its objects that are in a batch.
+type Part<'a> = (Index<'a>, &'a [Object]);
 
 impl Checks {
-    pub fn all() -> Self {
-        Self(Check::all())
+    pub fn new(is_tracing: bool) -> Self {
+        let (of_units, of_objects) = Check::all().into_iter().partition(|check| matches!(check.run, Run::Unit(_)));
+        Self { of_objects, of_units, is_tracing }
     }
 
-    /// The findings come in the same order on any number of threads.
-    pub fn run(&self, unit: &Index, is_tracing: bool) -> Report {
-        let new_report = || Report::new(is_tracing);
-        let Some(first) = unit.objects.first() else { return new_report() };
-        let per_object = || {
-            let objects = unit.objects.par_iter().with_min_len(OBJECTS_PER_JOB);
-            objects.fold(new_report, |report, object| self.run_on_object(object, unit, report)).reduce(new_report, join)
-        };
-        let per_unit = || {
-            let mut report = new_report();
-            for check in &self.0 {
-                if let Run::Unit(run) = check.run {
-                    guarded(check.rule, first, &mut report, |report| run(unit, report));
-                }
+    /// One report for each unit. The findings come in the same order on any number of threads.
+    pub fn run_on_all(&self, world: &World) -> Vec<Report> {
+        let run_group = |positions: Range<usize>| {
+            let units: Vec<Index> = positions.map(|position| Index::new(world, position)).collect();
+            match &units[..] {
+                [only] if only.objects.len() > OBJECTS_PER_BATCH => vec![self.run(only)],
+                small => self.run_on_small(small),
             }
-            report
         };
-        let (of_objects, of_unit) = if unit.objects.len() > OBJECTS_PER_JOB {
-            rayon::join(per_object, per_unit)
-        } else {
-            (per_object(), per_unit())
-        };
-        join(of_objects, of_unit)
+        groups(world.units).into_par_iter().with_max_len(1).flat_map_iter(run_group).collect()
     }
 
-    fn run_on_object<'a>(&self, object: &'a Object, unit: &Index<'a>, mut report: Report) -> Report {
-        let workload = Workload::of(object);
-        guarded(&INTERNAL_ERROR, object, &mut report, |report| {
-            for check in &self.0 {
+    pub fn run(&self, unit: &Index) -> Report {
+        let run_batch = |objects: &[Object]| {
+            Object::with_copies(objects.iter(), |copies| self.run_object_rules(&[(unit.with_copies(copies), copies)]))
+        };
+        let batches = unit.objects.par_chunks(OBJECTS_PER_BATCH).with_max_len(1);
+        let (of_objects, of_unit) =
+            rayon::join(|| batches.flat_map_iter(run_batch).collect::<Vec<_>>(), || self.run_unit_rules(&[unit]));
+        of_objects.into_iter().chain(of_unit).fold(Report::new(self.is_tracing), join)
+    }
+
+    fn run_on_small(&self, units: &[Index]) -> Vec<Report> {
+        Object::with_copies(units.iter().flat_map(|unit| unit.objects), |mut rest| {
+            let mut parts = Vec::with_capacity(units.len());
+            for unit in units {
+                let copies = rest.split_off(..unit.objects.len()).unwrap_or_default();
+                parts.push((unit.with_copies(copies), copies));
+            }
+            let of_objects = self.run_object_rules(&parts);
+            let of_units = self.run_unit_rules(&parts.iter().map(|(unit, _)| unit).collect::<Vec<_>>());
+            of_objects.into_iter().zip(of_units).map(|(of_objects, of_unit)| join(of_objects, of_unit)).collect()
+        })
+    }
+
+    /// One report for each part.
+    fn run_object_rules(&self, parts: &[Part]) -> Vec<Report> {
+        let mut objects = Vec::new();
+        for (part, (_, members)) in parts.iter().enumerate() {
+            objects.extend(members.iter().map(|object| (part, object)));
+        }
+        // Objects of one kind take the same way through a rule, and the length tells most kinds apart.
+        objects.sort_by_key(|(_, object)| object.kind.len());
+
+        let (mut reports, mut workloads) = (self.new_reports(parts.len()), Vec::new());
+        let decode = |&(part, object): &(usize, _)| workloads.extend(Workload::of(object).map(|it| (part, it)));
+        for (&(part, object), panic) in guard::contain_each(&objects, decode) {
+            report_panic(&mut reports[part], object, &panic);
+        }
+        for check in &self.of_objects {
+            reports.iter_mut().for_each(|report| report.rule = check.rule);
+            match check.run {
+                Run::Object(run) => {
+                    let run = |&(part, object): &(usize, _)| run(object, &parts[part].0, &mut reports[part]);
+                    for (&(part, object), panic) in guard::contain_each(&objects, run) {
+                        report_panic(&mut reports[part], object, &panic);
+                    }
+                }
+                Run::Workload(run) => {
+                    let run = |(part, workload): &(usize, _)| run(workload, &parts[*part].0, &mut reports[*part]);
+                    for ((part, workload), panic) in guard::contain_each(&workloads, run) {
+                        report_panic(&mut reports[*part], workload.object, &panic);
+                    }
+                }
+                Run::Unit(_) => {}
+            }
+        }
+        reports
+    }
+
+    /// One report for each unit.
+    fn run_unit_rules(&self, units: &[&Index]) -> Vec<Report> {
+        let mut reports = self.new_reports(units.len());
+        for check in &self.of_units {
+            let Run::Unit(run) = check.run else { continue };
+            for (unit, report) in units.iter().zip(&mut reports) {
                 report.rule = check.rule;
-                match (check.run, &workload) {
-                    (Run::Object(run), _) => run(object, unit, report),
-                    (Run::Workload(run), Some(workload)) => run(workload, unit, report),
-                    _ => {}
+                if let Some(first) = unit.objects.first()
+                    && let Err(panic) = guard::contain(|| run(unit, report))
+                {
+                    report_panic(report, first, &panic);
                 }
             }
-        });
-        report
+        }
+        reports
+    }
+
+    fn new_reports(&self, count: usize) -> Vec<Report> {
+        (0..count).map(|_| Report::new(self.is_tracing)).collect()
     }
 }
 
-fn guarded(rule: &'static Rule, object: &Object, report: &mut Report, work: impl FnOnce(&mut Report)) {
-    report.rule = rule;
-    if let Err(panic) = guard::contain(|| work(report)) {
-        let work = format!("running {} on {object}", report.rule.id);
-        let finding = report.error(object, "");
-        finding.diagnostic = crate::diagnostic::Diagnostic::internal_error(finding.diagnostic.span, &work, &panic);
+/// Runs of small units that fill one batch together, and each larger unit alone.
+fn groups(units: &[Applied]) -> Vec<Range<usize>> {
+    let (mut groups, mut objects) = (Vec::<Range<usize>>::new(), 0);
+    for (position, applied) in units.iter().enumerate() {
+        objects += applied.objects.len();
+        match groups.last_mut() {
+            Some(group) if objects <= OBJECTS_PER_BATCH => group.end += 1,
+            _ => {
+                groups.push(position..position + 1);
+                objects = applied.objects.len();
+            }
+        }
     }
+    groups
+}
+
+fn report_panic(report: &mut Report, object: &Object, panic: &str) {
+    let work = format!("running {} on {object}", report.rule.id);
+    let finding = report.error(object, "");
+    finding.diagnostic = Diagnostic::internal_error(finding.diagnostic.span, &work, panic);
 }
 
 fn join(mut earlier: Report, mut later: Report) -> Report {
@@ -75,4 +151,37 @@ fn join(mut earlier: Report, mut later: Report) -> Report {
         all.extend(more);
     }
     earlier
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Options;
+    use crate::diagnostic::INTERNAL_ERROR;
+    use crate::discover::Unit;
+    use crate::index::Clusters;
+    use crate::model::Origin;
+    use crate::source::Sources;
+    use crate::yaml::node_of;
+
+    static FRAGILE: Check = Check {
+        rule: &INTERNAL_ERROR,
+        run: Run::Object(|object, _, report| {
+            assert!(object.name != "b", "cannot bear b");
+            report.note(object, format!("saw {object}"));
+        }),
+    };
+
+    #[test]
+    fn a_panic_costs_one_rule_on_one_object() {
+        let (options, sources, clusters) = (Options::default(), Sources::default(), Clusters::default());
+        let objects = ["a", "b", "c"].map(|name| node_of(&format!("kind: Thing\nmetadata: {{name: {name}}}")));
+        let units = [Applied::new(Unit { objects: objects.into(), ..Unit::default() }, Origin::Unit(0), &options)];
+        let checks = Checks { of_objects: vec![&FRAGILE], of_units: Vec::new(), is_tracing: false };
+
+        let reports = checks.run_on_all(&World::new(&options, &sources, &units, &clusters, None));
+        let messages: Vec<_> = reports[0].findings.iter().map(|finding| finding.diagnostic.message.as_str()).collect();
+        let failure = "kubeseer itself failed while running internal-error on Thing b: cannot bear b";
+        assert_eq!(messages, ["saw Thing a", "saw Thing c", failure]);
+    }
 }

@@ -57,7 +57,7 @@ impl<'a> Index<'a> {
             origin if origin == self.origin || origin == home => true,
             origin => self.is_beside(object) && !has_own_target(origin),
         };
-        let candidates = by_name.0.get(name).into_iter().flatten().map(|&id| self.world.object(id));
+        let candidates = by_name.0.get(name).into_iter().flatten().map(|&id| self.object(id));
         let candidates = candidates.filter(|object| object.may_be_in(namespace)).filter(is_in_reach);
         candidates.filter_map(Autoscaler::of).filter(|it| (it.target_group, it.target_kind) == (group, kind)).collect()
     }

@@ -86,7 +86,7 @@ impl<'a> Index<'a> {
     }
 
     fn resolve_definitions(&self, groups: &ByGroup, group: &str) -> Vec<Definition<'a>> {
-        groups.get(group).into_iter().flatten().map(|&id| Definition { object: self.world.object(id) }).collect()
+        groups.get(group).into_iter().flatten().map(|&id| Definition { object: self.object(id) }).collect()
     }
 
     /// Read on first use. `version` is one of [`Definition::served_versions`].

@@ -34,14 +34,15 @@ pub struct EffectivePod<'a> {
 }
 
 impl<'a> Index<'a> {
-    /// Computed once for each workload of the unit.
+    /// Computed once for each workload that the rules are running on.
     pub fn effective_pod(&self, workload: &Workload) -> Arc<EffectivePod<'a>> {
         let id = workload.object.id;
         let compute = || {
-            let workload = Workload::of(self.world.object(id)).expect("the object of a workload is a workload");
+            let workload = Workload::of(self.object(id)).expect("the object of a workload is a workload");
             Arc::new(EffectivePod::new(workload, self))
         };
-        if id.origin == self.origin { self.pods[id.position as usize].get_or_init(compute).clone() } else { compute() }
+        let slot = self.pods.get((id.position as usize).wrapping_sub(self.first_pod));
+        slot.filter(|_| id.origin == self.origin).map_or_else(compute, |slot| slot.get_or_init(compute).clone())
     }
 
     /// The Namespace object that `namespace` names, if the unit or the cluster has it.

@@ -3,6 +3,7 @@
 use k8s_openapi::api::core::v1::Container;
 
 use super::{Config, Index, Key, Lookup};
+use crate::limits;
 use crate::model::{At, ConfigKind, Place, at};
 
 /// A variable whose value the files give. Those from Secrets are left out, so that no message can quote one.
@@ -21,7 +22,13 @@ impl<'a> Index<'a> {
             let object = self.find_object("", "ConfigMap", container.object().namespace(), name).found()?;
             Some(object.place().key("data"))
         };
-        let maps = container.value.env_from.iter().flatten().filter_map(|it| data(&it.config_map_ref.as_ref()?.name));
+        let maps = container
+            .value
+            .env_from
+            .iter()
+            .flatten()
+            .take(limits::COMPARED_ENTRIES)
+            .filter_map(|it| data(&it.config_map_ref.as_ref()?.name));
         let imported = maps.flat_map(Place::entries).filter(|(name, _)| is_wanted(name));
         let written = at!(container.env?).into_iter().flat_map(|list| list.items()).filter(|it| is_wanted(&it.name));
         let written = written.filter_map(|variable| {

@@ -7,6 +7,7 @@ mod definitions;
 mod effective_pod;
 mod environment;
 mod gaps;
+mod groups;
 mod injection;
 mod live;
 mod lookup;
@@ -24,7 +25,6 @@ mod store;
 mod world;
 
 use std::any::Any;
-use std::path::Path;
 use std::sync::Arc;
 
 pub use clusters::{Clusters, ListedCluster};
@@ -46,8 +46,9 @@ use self::effective_pod::PodSlot;
 use self::memo::Memo;
 use crate::config::Options;
 use crate::discover::{Unit, UnitKind};
-use crate::model::{At, Kind, Object, Origin, Workload, has_placeholder};
+use crate::model::{At, Kind, Object, ObjectId, Origin, Workload, has_placeholder};
 use crate::selector::Selector;
+use crate::source::is_within;
 
 pub struct Index<'a> {
     pub world: &'a World<'a>,
@@ -60,9 +61,10 @@ pub struct Index<'a> {
     pub own: Store<'a>,
     /// The unit as it was last applied, under `--previous`.
     pub previous: Option<Store<'a>>,
-    /// One slot for each of `objects`.
+    /// One slot for each object from the position `first_pod` on.
     pods: Vec<PodSlot<'a>>,
-    memo: Memo,
+    first_pod: usize,
+    memo: Arc<Memo>,
 }
 
 impl<'a> Index<'a> {
@@ -78,13 +80,40 @@ impl<'a> Index<'a> {
             own: Store::new(objects),
             previous: world.previous_state(position).map(Store::new),
             pods: vec![PodSlot::new(); objects.len()],
-            memo: Memo::default(),
+            first_pod: 0,
+            memo: Arc::default(),
         }
+    }
+
+    /// The same unit, whose lookups answer with `copies` in place of the run of objects that they were made from.
+    pub fn with_copies<'c>(&self, copies: &'c [Object]) -> Index<'c>
+    where
+        'a: 'c,
+    {
+        let first = copies.first().map_or(0, |object| object.id.position as usize);
+        let own: &Store<'c> = &self.own;
+        Index {
+            world: self.world,
+            options: self.options,
+            unit: self.unit,
+            origin: self.origin,
+            objects: if copies.len() == self.objects.len() { copies } else { self.objects },
+            own: own.with_copies(copies, first),
+            previous: self.previous.clone(),
+            pods: vec![PodSlot::new(); copies.len()],
+            first_pod: first,
+            memo: self.memo.clone(),
+        }
+    }
+
+    /// Prefer it to [`World::object`], which would decode an object that has a copy a second time.
+    pub fn object(&self, id: ObjectId) -> &'a Object {
+        if id.origin == self.origin { self.own.get(id.position) } else { self.world.object(id) }
     }
 
     /// Computes a value once per unit, whichever rule asks first. Name objects in it by `ObjectId`.
     /// `compute` must not use rayon: a stolen job could wait for the value that it interrupts.
-    pub fn memo<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> Arc<T> {
+    pub fn memo<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> &T {
         self.memo.get(compute)
     }
 
@@ -151,12 +180,13 @@ impl<'a> Index<'a> {
     /// folders are as often alternatives, so they count only for an object that names its namespace.
     pub fn is_beside(&self, object: &Object) -> bool {
         let Some(other) = self.world.unit_of(object) else { return false };
-        let (own_folder, other_folder) = (Path::new(&self.unit.name), Path::new(&other.name));
-        let is_inside = |inner: &Path, outer: &Path| outer == "." || inner.starts_with(outer);
+        let (own_folder, other_folder) = (self.unit.name.as_str(), other.name.as_str());
+        let is_inside = |inner: &str, outer: &str| outer == "." || is_within(inner.as_ref(), outer.as_ref());
+        let parent = |folder: &'a str| folder.trim_end_matches(|c| c != '/');
         (self.unit.kind, other.kind) == (UnitKind::Folder, UnitKind::Folder)
             && (is_inside(own_folder, other_folder)
                 || is_inside(other_folder, own_folder)
-                || (object.namespace.is_some() && own_folder.parent() == other_folder.parent()))
+                || (object.namespace.is_some() && parent(own_folder) == parent(other_folder)))
     }
 
     /// Whether the unit defines this object of the cluster anew.

@@ -1,5 +1,6 @@
 //! The object that a reference was probably meant to name.
 
+use super::Store;
 use crate::model::{Object, Place};
 use crate::spelling;
 
@@ -49,31 +50,32 @@ impl<'a> NearMiss<'a> {
     }
 }
 
-/// The objects of one kind, sorted so that similar names are found without comparing all pairs.
-pub struct SortedNames<'a> {
-    forwards: Vec<&'a Object>,
-    backwards: Vec<&'a Object>,
+/// The positions in a store of the objects of one kind, sorted so that similar names are found without comparing all.
+pub struct SortedNames {
+    forwards: Vec<u32>,
+    backwards: Vec<u32>,
 }
 
-impl<'a> SortedNames<'a> {
-    pub fn new(objects: &[&'a Object]) -> Self {
-        let (mut forwards, mut backwards) = (objects.to_vec(), objects.to_vec());
-        forwards.sort_by(|left, right| left.name.cmp(&right.name));
-        backwards.sort_by(|left, right| left.name.bytes().rev().cmp(right.name.bytes().rev()));
+impl SortedNames {
+    pub fn new(store: &Store, positions: Vec<u32>) -> Self {
+        let (mut forwards, mut backwards) = (positions.clone(), positions);
+        let name = |position: &u32| store.get(*position).name.as_str();
+        forwards.sort_by_key(name);
+        backwards.sort_by(|left, right| name(left).bytes().rev().cmp(name(right).bytes().rev()));
         Self { forwards, backwards }
     }
 
-    pub fn most_like(&self, namespace: Option<&str>, name: &str) -> Option<&'a Object> {
-        let by_start = around(&self.forwards, |object| object.name.as_str() < name);
-        let by_end = around(&self.backwards, |object| object.name.bytes().rev().lt(name.bytes().rev()));
-        let candidates = by_start.iter().chain(by_end).filter(|object| object.may_be_in(namespace));
+    pub fn most_like<'a>(&self, store: &Store<'a>, namespace: Option<&str>, name: &str) -> Option<&'a Object> {
+        let by_start = around(&self.forwards, |&at| store.get(at).name.as_str() < name);
+        let by_end = around(&self.backwards, |&at| store.get(at).name.bytes().rev().lt(name.bytes().rev()));
+        let candidates = by_start.iter().chain(by_end).map(|&at| store.get(at)).filter(|it| it.may_be_in(namespace));
         let distance = |other: &str| if has_hash_suffix(other, name) { Some(0) } else { spelling::slips(name, other) };
-        let scored = candidates.filter_map(|&object| Some((distance(&object.name)?, object)));
+        let scored = candidates.filter_map(|object| Some((distance(&object.name)?, object)));
         scored.min_by_key(|&(distance, object)| (distance, object.id)).map(|(_, object)| object)
     }
 }
 
-fn around<'s, 'a>(sorted: &'s [&'a Object], is_before: impl FnMut(&&'a Object) -> bool) -> &'s [&'a Object] {
+fn around(sorted: &[u32], is_before: impl FnMut(&u32) -> bool) -> &[u32] {
     let middle = sorted.partition_point(is_before);
     &sorted[middle.saturating_sub(NEIGHBOURS)..sorted.len().min(middle + NEIGHBOURS)]
 }

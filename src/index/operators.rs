@@ -63,6 +63,6 @@ impl<'a> Index<'a> {
             Operated(first)
         });
         let id = [namespace, Some("")].into_iter().find_map(|key| operated.0.get(&key.map(EcoString::from)));
-        id.map(|id| self.world.object(*id))
+        id.map(|id| self.object(*id))
     }
 }

@@ -50,14 +50,14 @@ impl<'a> Index<'a> {
             Controller::Job(it) => of_job(at!(it.spec?), false),
             Controller::CronJob(it) => of_job(at!(it.spec.job_template.spec?), it.spec.suspend == Some(true)),
             _ => {
-                let (scaled, replicas) = match self.rollout_borrowing(workload) {
+                let (target, replicas) = match self.rollout_borrowing(workload) {
                     Some(rollout) => (rollout.object(), at!(rollout.spec.replicas?)),
                     None => (workload.object, workload.replicas()),
                 };
                 let written = fixed(replicas.map_or(1, |it| (*it).into()), replicas.map(Place::from));
                 // A HorizontalPodAutoscaler leaves a workload alone that is scaled to zero.
                 let is_active = |autoscaler: &Autoscaler| autoscaler.is_keda || written.least > 0;
-                self.autoscalers_of(scaled).into_iter().find(is_active).map_or(written, |autoscaler| {
+                self.autoscalers_of(target).into_iter().find(is_active).map_or(written, |autoscaler| {
                     let (least, place) = autoscaler.least();
                     let place = if place.exists() { place } else { autoscaler.object.name_place() };
                     let least = least.clamp(0, i32::MAX.into());
@@ -77,7 +77,7 @@ impl<'a> Index<'a> {
             Some((self.own.find("apps", &reference.kind, borrower.namespace(), &reference.name)?.id, borrower.id))
         };
         let borrowers = self.memo(|| Borrowers(self.all().filter_map(with_lender).collect()));
-        self.world.object(*borrowers.0.get(&workload.object.id)?).typed()
+        self.object(*borrowers.0.get(&workload.object.id)?).typed()
     }
 }
 

@@ -40,13 +40,11 @@ fn readings(word: &str) -> [String; 2] {
 impl Words {
     fn new(unit: &Index) -> Self {
         let mut lists = [Vec::new(), Vec::new()];
-        let existing = unit.world.cluster.workloads().filter(|workload| !unit.replaces(workload.object));
-        for workload in unit.own.workloads().chain(existing) {
-            let object = workload.object;
+        let existing = unit.world.cluster.with_templates().filter(|object| !unit.replaces(object));
+        for object in unit.own.with_templates().chain(existing) {
             let own_labels = object.place().key("metadata").key("labels").entries().filter_map(|(_, it)| it.text());
-            let pod_labels = workload.pod_labels().into_iter().flat_map(|labels| labels.value.values());
-            let mut words: Vec<_> =
-                pod_labels.map(String::as_str).chain(own_labels).chain([stem(&object.name)]).collect();
+            let pod_labels = Workload::template_labels(object).map(|(_, value)| value);
+            let mut words: Vec<_> = pod_labels.chain(own_labels).chain([stem(&object.name)]).collect();
             words.sort_unstable();
             words.dedup();
             for word in words {
@@ -97,11 +95,11 @@ pub(super) fn nearest<'a>(
     // The words are sorted by namespace, so a search of all namespaces starts from the labels that do match.
     for (key, value) in wanted(selector).filter(|_| namespace.is_none()) {
         let holders = [&unit.own, &unit.world.cluster].map(|store| store.with_pod_label(key, value));
-        candidates.extend(holders.iter().flat_map(|holders| holders.iter().take(NEIGHBOURS)).map(|object| object.id));
+        candidates.extend(holders.into_iter().flat_map(|holders| holders.take(NEIGHBOURS)).map(|object| object.id));
     }
     candidates.sort_unstable();
     candidates.dedup();
-    let workloads = candidates.into_iter().filter_map(|id| Workload::of(unit.world.object(id)));
+    let workloads = candidates.into_iter().filter_map(|id| Workload::of(unit.object(id)));
     let rated = workloads.filter_map(|workload| Some((rate(unit, subject, &workload, selector)?, workload)));
     match rated.min_by_key(|(rating, _)| *rating) {
         Some(((likeness @ Likeness::Slip, ..), workload)) => Some(explain(workload, likeness, selector)),
@@ -194,7 +192,7 @@ fn explain<'a>(workload: Workload<'a>, likeness: Likeness, selector: Selector) -
 fn in_other_namespace<'a>(unit: &Index<'a>, namespace: Option<&str>, selector: Selector) -> Option<Nearest<'a>> {
     let workload = [&unit.own, &unit.world.cluster].into_iter().find_map(|store| {
         let fewest = selector.pairs().map(|(key, value)| store.with_pod_label(key, value)).min_by_key(|it| it.len())?;
-        let workloads = fewest.iter().take(4 * NEIGHBOURS).filter_map(|object| Workload::of(object));
+        let workloads = fewest.take(4 * NEIGHBOURS).filter_map(Workload::of);
         let is_current = |it: &Workload| it.object.id.origin != Origin::Cluster || !unit.replaces(it.object);
         workloads.filter(is_current).find(|workload| selector.matches(workload))
     })?;

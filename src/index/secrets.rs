@@ -226,12 +226,12 @@ impl<'a> Index<'a> {
         object.id.origin == self.origin || object.id.origin == Origin::Cluster
     }
 
-    fn makers(&self) -> std::sync::Arc<Makers> {
+    fn makers(&self) -> &Makers {
         self.world.memo(|| Makers::of(self.world.all_objects()))
     }
 
     fn listed(&self, table: &ByName, name: &str) -> impl Iterator<Item = &'a Object> {
-        table.get(name).into_iter().flatten().map(|&id| self.world.object(id))
+        table.get(name).into_iter().flatten().map(|&id| self.object(id))
     }
 
     /// In every unit and namespace, and in the previous state.
@@ -258,7 +258,7 @@ impl<'a> Index<'a> {
             let own = makers.by_origin.get(&self.origin)?.iter().take(MOST_MADE_NAMES_COMPARED);
             let mut similar = own.filter(|(made, _)| spelling::slips(name, made).is_some());
             similar.find_map(|(similar, id)| {
-                made_by(self.world.object(*id)).into_iter().find(|made| made.name == similar && fits(made))
+                made_by(self.object(*id)).into_iter().find(|made| made.name == similar && fits(made))
             })
         })?;
         Some(NearMiss {

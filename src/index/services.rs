@@ -38,6 +38,6 @@ impl<'a> Index<'a> {
             ServicesByWorkload(by_workload)
         });
         let ids = by_workload.0.get(&workload.object.id).into_iter().flatten();
-        ids.filter_map(|id| self.world.object(*id).typed()).collect()
+        ids.filter_map(|id| self.object(*id).typed()).collect()
     }
 }

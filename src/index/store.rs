@@ -1,69 +1,90 @@
 //! A set of objects, indexed by kind, name, namespace and Pod label.
 
-use std::sync::OnceLock;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use ecow::EcoString;
 use foldhash::HashMap;
 
+use super::groups::Groups;
 use super::near_miss::{NearMiss, SortedNames};
 use crate::model::{Object, Workload};
 use crate::selector::Selector;
+use crate::yaml::is_same_name;
 
-/// Up to this many objects, a scan is faster than building a hash table.
-const FEW: usize = 8;
+/// The positions of so few objects that a scan is faster than building a table.
+const FEW: [u32; 8] = [0, 1, 2, 3, 4, 5, 6, 7];
 
-/// Results keep the order in which the objects were given. Each index is built on first use.
+/// Results keep the order in which the objects were given.
+#[derive(Clone)]
 pub struct Store<'a> {
-    kinds: HashMap<&'a str, OfKind<'a>>,
-    workloads: Vec<&'a Object>,
-    by_pod_label: OnceLock<HashMap<&'a str, HashMap<&'a str, Vec<&'a Object>>>>,
+    shared: Arc<Shared<'a>>,
+    /// They stand in for the objects from `first_copy` on.
+    copies: &'a [Object],
+    first_copy: usize,
 }
 
-/// The objects of all groups that have one kind name.
+/// Each table is built on first use.
 #[derive(Default)]
-struct OfKind<'a> {
+struct Shared<'a> {
     objects: Vec<&'a Object>,
-    by_name: OnceLock<Groups<'a>>,
+    by_kind: OnceLock<Groups>,
+    by_name: OnceLock<Groups>,
     /// Objects with no namespace stand under the empty name.
-    by_namespace: OnceLock<Groups<'a>>,
-    sorted_names: OnceLock<SortedNames<'a>>,
-}
-
-type Groups<'a> = HashMap<&'a str, Vec<&'a Object>>;
-
-fn group_by<'a>(objects: &[&'a Object], key: fn(&Object) -> &str) -> Groups<'a> {
-    let mut groups = Groups::default();
-    objects.iter().for_each(|&object| groups.entry(key(object)).or_default().push(object));
-    groups
-}
-
-fn members<'s, 'a>(groups: &'s Groups<'a>, key: &str) -> &'s [&'a Object] {
-    groups.get(key).map_or(&[], Vec::as_slice)
+    by_namespace: OnceLock<Groups>,
+    /// Those of a kind that has a Pod template, also if they lack it.
+    with_templates: OnceLock<Vec<u32>>,
+    by_pod_label: OnceLock<Groups>,
+    sorted_names: Mutex<HashMap<EcoString, Arc<SortedNames>>>,
 }
 
 impl<'a> Store<'a> {
     pub fn new(objects: impl IntoIterator<Item = &'a Object>) -> Self {
-        let mut store = Self { kinds: HashMap::default(), workloads: Vec::new(), by_pod_label: OnceLock::new() };
-        for object in objects {
-            store.kinds.entry(&object.kind).or_default().objects.push(object);
-            if Workload::of(object).is_some() {
-                store.workloads.push(object);
-            }
-        }
-        store
+        let shared = Shared { objects: objects.into_iter().collect(), ..Shared::default() };
+        Self { shared: Arc::new(shared), copies: &[], first_copy: 0 }
+    }
+
+    /// The same store, which answers with `copies` in place of its objects from `first_copy` on.
+    pub(super) fn with_copies(&self, copies: &'a [Object], first_copy: usize) -> Self {
+        Self { shared: self.shared.clone(), copies, first_copy }
+    }
+
+    pub(super) fn get(&self, position: u32) -> &'a Object {
+        let copy = self.copies.get((position as usize).wrapping_sub(self.first_copy));
+        copy.unwrap_or_else(|| self.shared.objects[position as usize])
+    }
+
+    fn at<'s>(&'s self, positions: &'s [u32]) -> impl ExactSizeIterator<Item = &'a Object> + Clone + use<'a, 's> {
+        positions.iter().map(|&position| self.get(position))
+    }
+
+    /// The positions of the objects with this key, and perhaps of others.
+    fn candidates<'s, 'k, K: Hash>(
+        &'s self,
+        table: &'s OnceLock<Groups>,
+        key_of: fn(&'k Object) -> K,
+        key: K,
+    ) -> &'s [u32]
+    where
+        'a: 'k,
+    {
+        let objects = &self.shared.objects;
+        let build = || Groups::new(objects.iter().map(|object| key_of(object)).zip(0..));
+        FEW.get(..objects.len()).unwrap_or_else(|| table.get_or_init(build).get(key))
+    }
+
+    fn with_kind(&self, kind: &str) -> &[u32] {
+        self.candidates(&self.shared.by_kind, |object| object.kind.as_str(), kind)
     }
 
     pub fn of_kind(&self, group: &str, kind: &str) -> impl Iterator<Item = &'a Object> {
-        let objects = self.kinds.get(kind).map_or(&[][..], |of_kind| &of_kind.objects);
-        objects.iter().copied().filter(move |object| object.group == group)
+        self.at(self.with_kind(kind)).filter(move |object| object.is(group, kind))
     }
 
     /// In every namespace.
     pub fn named(&self, group: &str, kind: &str, name: &str) -> impl Iterator<Item = &'a Object> {
-        let candidates = self.kinds.get(kind).map_or(&[][..], |of_kind| match &of_kind.objects {
-            few if few.len() <= FEW => few,
-            many => members(of_kind.by_name.get_or_init(|| group_by(many, |object| &object.name)), name),
-        });
-        candidates.iter().copied().filter(move |object| object.name == name && object.group == group)
+        let candidates = self.candidates(&self.shared.by_name, |it| (it.kind.as_str(), it.name.as_str()), (kind, name));
+        self.at(candidates).filter(move |object| object.is(group, kind) && is_same_name(&object.name, name))
     }
 
     /// The one in exactly this namespace, else one that may be in it. Of two definitions the last is applied last.
@@ -74,15 +95,17 @@ impl<'a> Store<'a> {
 
     /// Those that may be in `namespace`.
     pub fn in_namespace(&self, group: &str, kind: &str, namespace: Option<&str>) -> impl Iterator<Item = &'a Object> {
-        let lists: [&[&Object]; 2] = match (self.kinds.get(kind), namespace) {
-            (None, _) => [&[], &[]],
-            (Some(of_kind), Some(namespace)) if of_kind.objects.len() > FEW && !namespace.is_empty() => {
-                let build = || group_by(&of_kind.objects, |object| object.namespace().unwrap_or_default());
-                [namespace, ""].map(|key| members(of_kind.by_namespace.get_or_init(build), key))
+        fn key_of(object: &Object) -> (&str, &str) {
+            (&object.kind, object.namespace().unwrap_or_default())
+        }
+        let lists = match (self.with_kind(kind), namespace) {
+            (many, Some(namespace)) if many.len() > FEW.len() && !namespace.is_empty() => {
+                [namespace, ""].map(|key| self.candidates(&self.shared.by_namespace, key_of, (kind, key)))
             }
-            (Some(of_kind), _) => [&of_kind.objects, &[]],
+            (all, _) => [all, &[]],
         };
-        lists.into_iter().flatten().copied().filter(move |object| object.group == group && object.may_be_in(namespace))
+        let candidates = self.at(lists[0]).chain(self.at(lists[1]));
+        candidates.filter(move |object| object.is(group, kind) && object.may_be_in(namespace))
     }
 
     /// For a name that [`Self::find`] did not find.
@@ -90,28 +113,47 @@ impl<'a> Store<'a> {
         if let Some(object) = self.named(group, kind, name).next() {
             return Some(NearMiss::other_namespace(object, namespace));
         }
-        let of_kind = self.kinds.get(kind)?;
-        let similar =
-            of_kind.sorted_names.get_or_init(|| SortedNames::new(&of_kind.objects)).most_like(namespace, name);
-        similar.filter(|object| object.group == group).map(NearMiss::similar_name)
+        let of_kind = self.with_kind(kind).iter().copied().filter(|&position| self.get(position).kind == kind);
+        of_kind.clone().next()?;
+        let mut by_kind = self.shared.sorted_names.lock().unwrap_or_else(PoisonError::into_inner);
+        let sorted =
+            by_kind.entry(kind.into()).or_insert_with(|| SortedNames::new(self, of_kind.collect()).into()).clone();
+        drop(by_kind);
+        sorted.most_like(self, namespace, name).filter(|object| object.group == group).map(NearMiss::similar_name)
+    }
+
+    fn template_positions(&self) -> &[u32] {
+        self.shared.with_templates.get_or_init(|| {
+            let objects = self.shared.objects.iter().zip(0..);
+            objects
+                .filter(|(object, _)| Workload::template_path(object).is_some())
+                .map(|(_, position)| position)
+                .collect()
+        })
+    }
+
+    /// The objects that [`Self::workloads`] would decode.
+    pub fn with_templates(&self) -> impl Iterator<Item = &'a Object> {
+        self.at(self.template_positions())
     }
 
     pub fn workloads(&self) -> impl Iterator<Item = Workload<'a>> {
-        self.workloads.iter().copied().filter_map(Workload::of)
+        self.with_templates().filter_map(Workload::of)
     }
 
-    /// The workloads, in every namespace, whose template has this label.
-    pub fn with_pod_label(&self, key: &str, value: &str) -> &[&'a Object] {
-        let by_label = self.by_pod_label.get_or_init(|| {
-            let mut by_label: HashMap<&str, Groups> = HashMap::default();
-            for workload in self.workloads() {
-                for (key, value) in workload.pod_labels().into_iter().flat_map(|labels| labels.value) {
-                    by_label.entry(key).or_default().entry(value).or_default().push(workload.object);
-                }
-            }
-            by_label
-        });
-        by_label.get(key).map_or(&[], |by_value| members(by_value, value))
+    fn label_positions(&self, key: &str, value: &str) -> &[u32] {
+        let labels_at = |&position: &u32| Workload::template_labels(self.get(position)).map(move |it| (it, position));
+        let build = || Groups::new(self.template_positions().iter().flat_map(labels_at));
+        self.shared.by_pod_label.get_or_init(build).get((key, value))
+    }
+
+    /// The objects, in every namespace, whose Pod template has this label.
+    pub fn with_pod_label<'s>(
+        &'s self,
+        key: &str,
+        value: &str,
+    ) -> impl ExactSizeIterator<Item = &'a Object> + use<'a, 's> {
+        self.at(self.label_positions(key, value))
     }
 
     /// The workloads that may be in `namespace` and whose Pods match. `None` looks in every namespace.
@@ -120,14 +162,13 @@ impl<'a> Store<'a> {
     }
 
     pub fn matching(&self, namespace: Option<&str>, selector: Selector) -> impl Iterator<Item = Workload<'a>> {
-        let mut candidates = self.workloads.as_slice();
-        for (key, value) in selector.pairs().filter(|(key, _)| !Workload::is_controller_label(key)) {
-            if candidates.len() > FEW {
-                candidates = std::cmp::min_by_key(candidates, self.with_pod_label(key, value), |list| list.len());
+        let mut candidates = self.template_positions();
+        for (key, value) in selector.pairs() {
+            if candidates.len() > FEW.len() && !Workload::is_controller_label(key) {
+                candidates = std::cmp::min_by_key(candidates, self.label_positions(key, value), |list| list.len());
             }
         }
-        let workloads =
-            candidates.iter().copied().filter(move |object| object.may_be_in(namespace)).filter_map(Workload::of);
+        let workloads = self.at(candidates).filter(move |object| object.may_be_in(namespace)).filter_map(Workload::of);
         workloads.filter(move |workload| selector.matches(workload))
     }
 }

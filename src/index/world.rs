@@ -2,7 +2,6 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
 
 use ecow::EcoString;
 use foldhash::HashSet;
@@ -47,7 +46,7 @@ pub struct World<'a> {
     previous: Option<&'a [Applied]>,
     /// For each of `Options::units` that has a cluster or options of its own.
     listed: Vec<Option<World<'a>>>,
-    everything: Arc<OnceLock<Store<'a>>>,
+    everything: Store<'a>,
     memo: Memo,
 }
 
@@ -59,9 +58,10 @@ impl<'a> World<'a> {
         clusters: &'a Clusters,
         previous: Option<&'a [Applied]>,
     ) -> Self {
+        let everything = Store::new(units.iter().flat_map(|applied| &applied.objects));
         let world = |options, objects: &Range<usize>| {
             let cluster_objects = &clusters.objects[objects.clone()];
-            let (cluster, everything, memo) = (Store::new(cluster_objects), Arc::default(), Memo::default());
+            let (cluster, everything, memo) = (Store::new(cluster_objects), everything.clone(), Memo::default());
             Self {
                 options,
                 sources,
@@ -76,9 +76,7 @@ impl<'a> World<'a> {
             }
         };
         let shared = world(options, &clusters.shared);
-        let listed = clusters.listed.iter().map(|listed| {
-            listed.as_ref().map(|it| Self { everything: shared.everything.clone(), ..world(&it.options, &it.objects) })
-        });
+        let listed = clusters.listed.iter().map(|listed| listed.as_ref().map(|it| world(&it.options, &it.objects)));
         Self { listed: listed.collect(), ..shared }
     }
 
@@ -89,7 +87,7 @@ impl<'a> World<'a> {
 
     /// The objects of all units. Another unit may satisfy a reference, but never causes an error.
     pub fn everything(&self) -> &Store<'a> {
-        self.everything.get_or_init(|| Store::new(self.units.iter().flat_map(|applied| &applied.objects)))
+        &self.everything
     }
 
     /// Those of all units, of the cluster and of the previous state.
@@ -99,7 +97,7 @@ impl<'a> World<'a> {
     }
 
     /// Like [`super::Index::memo`], once per run.
-    pub fn memo<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> Arc<T> {
+    pub fn memo<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> &T {
         self.memo.get(compute)
     }
 

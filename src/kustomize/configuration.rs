@@ -10,52 +10,29 @@ use super::layer::Layer;
 use super::shape::{KINDS, Settings, Shape, Strictness};
 use crate::yaml::Node;
 
-/// In the order of [`LISTS`].
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    NamePrefix,
-    NameSuffix,
-    Namespace,
-    CommonLabels,
-    Labels,
-    TemplateLabels,
-    CommonAnnotations,
-    VarReference,
-    Images,
-    Replicas,
-    NameReference,
+/// Declares the purposes, with the list that has each in a `configurations` file, so that all three stay in step.
+macro_rules! purposes {
+    ($($purpose:ident: $list:literal $shape:expr,)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Purpose { $($purpose),* }
+        const PURPOSES: &[Purpose] = &[$(Purpose::$purpose),*];
+        const LISTS: &[(&str, Shape)] = &[$(($list, $shape)),*];
+    };
 }
 
-const PURPOSES: [Purpose; 11] = {
-    use Purpose::*;
-    [
-        NamePrefix,
-        NameSuffix,
-        Namespace,
-        CommonLabels,
-        Labels,
-        TemplateLabels,
-        CommonAnnotations,
-        VarReference,
-        Images,
-        Replicas,
-        NameReference,
-    ]
-};
-
-const LISTS: &[(&str, Shape)] = &[
-    ("namePrefix", FIELD_SPECS),
-    ("nameSuffix", FIELD_SPECS),
-    ("namespace", FIELD_SPECS),
-    ("commonLabels", FIELD_SPECS),
-    ("labels", FIELD_SPECS),
-    ("templateLabels", FIELD_SPECS),
-    ("commonAnnotations", FIELD_SPECS),
-    ("varReference", FIELD_SPECS),
-    ("images", FIELD_SPECS),
-    ("replicas", FIELD_SPECS),
-    ("nameReference", Shape::List(&Shape::Fields(&[KINDS, &[("fieldSpecs", FIELD_SPECS)]]))),
-];
+purposes! {
+    NamePrefix: "namePrefix" FIELD_SPECS,
+    NameSuffix: "nameSuffix" FIELD_SPECS,
+    Namespace: "namespace" FIELD_SPECS,
+    CommonLabels: "commonLabels" FIELD_SPECS,
+    Labels: "labels" FIELD_SPECS,
+    TemplateLabels: "templateLabels" FIELD_SPECS,
+    CommonAnnotations: "commonAnnotations" FIELD_SPECS,
+    VarReference: "varReference" FIELD_SPECS,
+    Images: "images" FIELD_SPECS,
+    Replicas: "replicas" FIELD_SPECS,
+    NameReference: "nameReference" Shape::List(&Shape::Fields(&[KINDS, &[("fieldSpecs", FIELD_SPECS)]])),
+}
 
 /// How many definitions of a `crds` file are followed, since they may refer to each other without end.
 const MOST_DEFINITIONS: usize = 10_000;
@@ -76,14 +53,20 @@ impl Configuration {
     }
 
     pub fn absorb(&mut self, other: &Self) -> Outcome {
-        for purpose in PURPOSES {
+        for &purpose in PURPOSES {
             let is_same = match (&self.lists[purpose as usize], &other.lists[purpose as usize]) {
                 (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, theirs),
                 (ours, theirs) => ours.is_none() && theirs.is_none(),
             };
             if !is_same {
                 let earlier = if self.is_started { self.specs(purpose) } else { &[] };
-                self.lists[purpose as usize] = Some(sorted(united(earlier, other.specs(purpose))?).into());
+                let new = not_covered(earlier, other.specs(purpose))?;
+                // Most bases bring nothing new, and a list that is not the built-in one is sorted already.
+                self.lists[purpose as usize] = match &other.lists[purpose as usize] {
+                    _ if new.is_empty() && self.is_started && self.lists[purpose as usize].is_some() => continue,
+                    Some(theirs) if earlier.is_empty() && new.len() == theirs.len() => Some(theirs.clone()),
+                    _ => Some(sorted(earlier.iter().chain(new).cloned().collect()).into()),
+                };
             }
         }
         self.is_started = true;
@@ -108,25 +91,42 @@ impl Configuration {
     }
 }
 
-/// A later spec is dropped when an earlier one has the same path and is for the same kinds, or for fewer.
 fn united(earlier: &[FieldSpec], later: &[FieldSpec]) -> Outcome<Vec<FieldSpec>> {
-    let mut all = earlier.to_vec();
+    Ok(earlier.iter().chain(not_covered(earlier, later)?).cloned().collect())
+}
+
+/// A later spec is dropped when an earlier one has the same path and is for the same kinds, or for fewer.
+fn not_covered<'a>(earlier: &[FieldSpec], later: &'a [FieldSpec]) -> Outcome<Vec<&'a FieldSpec>> {
+    // Hundreds of specs meet each other, and nearly all pairs differ in this.
+    let outline = |spec: &FieldSpec| {
+        (
+            spec.steps.iter().fold(0usize, |sum, it| sum.wrapping_mul(31).wrapping_add(it.len())),
+            spec.referent.kind.len(),
+        )
+    };
+    let mut known: Vec<_> = earlier.iter().map(|spec| (outline(spec), spec)).collect();
+    let mut new = Vec::new();
     for spec in later {
+        let own = outline(spec);
         let covers = |known: &&FieldSpec| {
             spec.kinds.includes((&known.kinds.group, &known.kinds.version), &known.kinds.kind)
                 && known.steps == spec.steps
                 && known.referent == spec.referent
         };
-        match all.iter().find(covers).map(|known| (known.create, spec.span.or(known.span))) {
+        let cover = known.iter().filter(|(known, _)| *known == own).map(|(_, known)| *known).find(covers);
+        match cover.map(|known| (known.create, spec.span.or(known.span))) {
             Some((create, Some(span))) if create != spec.create => {
                 let message = format!("two field specs for {} disagree on `create`", spec.steps.join("/"));
                 return refuse(&FIELD, span, message, "remove this one, or turn its `create` around");
             }
             Some(_) => {}
-            None => all.push(spec.clone()),
+            None => {
+                known.push((own, spec));
+                new.push(spec);
+            }
         }
     }
-    Ok(all)
+    Ok(new)
 }
 
 fn sorted(mut specs: Vec<FieldSpec>) -> Vec<FieldSpec> {
@@ -142,7 +142,7 @@ impl Layer<'_> {
         for entry in fields.each("configurations") {
             let Some(document) = self.document(entry)? else { continue };
             let lists = Shape::Fields(&[LISTS]).read(&document, Strictness::Strict)?;
-            for (purpose, (name, _)) in PURPOSES.into_iter().zip(LISTS) {
+            for (purpose, (name, _)) in PURPOSES.iter().copied().zip(LISTS) {
                 let specs = match purpose {
                     Purpose::NameReference => lists.each(name).iter().flat_map(read_references).collect(),
                     _ => FieldSpec::read_all(lists.each(name)),

@@ -9,6 +9,7 @@ use super::faults::{self, Outcome};
 use super::merge::{Change, DIRECTIVE, Directive, Merger};
 use super::merge_keys::Schema;
 use super::shape::Settings;
+use crate::limits::KUSTOMIZE_MERGED_ITEMS;
 use crate::source::Span;
 use crate::yaml::Node;
 
@@ -76,6 +77,11 @@ impl<'a> Merger<'a> {
         schema: Schema<'a>,
         is_alone: bool,
     ) -> Outcome<Vec<Node>> {
+        if let Some(first) = patch.first().or(old.first()).filter(|_| old.len() + patch.len() > KUSTOMIZE_MERGED_ITEMS)
+        {
+            let message = format!("the lists to merge have more than the limit of {KUSTOMIZE_MERGED_ITEMS} items");
+            return faults::past_limit(first.span(), message);
+        }
         let wanted = distinct_keys(patch.iter().chain(old), keys);
         let keys: Vec<&str> = wanted.first().into_iter().flatten().map(|(name, _)| *name).collect();
         let mut kept: Vec<Item> = old.iter().map(|node| Item { node: node.clone(), patched_by: None }).collect();

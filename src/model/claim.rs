@@ -7,6 +7,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::{At, Controller, Object, Workload, at};
+use crate::yaml::Node;
 
 const BETA_CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 
@@ -91,6 +92,13 @@ impl<'a> Workload<'a> {
             Some(Claim { source: ClaimSource::Ephemeral, name: &volume.value.name, spec, metadata })
         });
         self.stateful_claim_templates().chain(ephemeral)
+    }
+
+    /// From the tree, so that a rule about all claims of a unit need not decode every workload.
+    pub fn may_have_claims(object: &Object) -> bool {
+        let volumes = Self::template_of(object).and_then(|template| template.get_path(&["spec", "volumes"]));
+        let is_claim = |volume: &Node| volume.get("persistentVolumeClaim").or(volume.get("ephemeral")).is_some();
+        object.kind == "StatefulSet" || volumes.is_some_and(|volumes| volumes.items().iter().any(is_claim))
     }
 
     fn stateful_claim_templates(&self) -> impl Iterator<Item = Claim<'a>> + use<'a> {

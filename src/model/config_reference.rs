@@ -2,9 +2,13 @@
 
 use std::fmt;
 
+use foldhash::HashSet;
 use k8s_openapi::api::core::v1::{Container, KeyToPath, Volume};
 
 use super::{At, Controller, Workload, at};
+
+/// Up to this many, a scan of the mounts is faster than building a hash table.
+const FEW_VOLUMES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ConfigKind {
@@ -101,9 +105,13 @@ impl<'a> Workload<'a> {
     pub fn mounted_volumes(&self) -> impl Iterator<Item = At<'a, Volume>> + use<'a> {
         let pod = self.pod;
         let containers = pod.value.init_containers.iter().flatten().chain(&pod.value.containers);
-        let workload = *self;
+        let uses = containers.flat_map(used_volumes);
+        let has_many = pod.volumes.as_ref().is_some_and(|volumes| volumes.len() > FEW_VOLUMES);
+        let (used, workload) = (has_many.then(|| uses.clone().collect::<HashSet<_>>()), *self);
         let is_mounted = move |volume: &At<Volume>| {
-            containers.clone().any(|it| uses_volume(it, &volume.name)) && !workload.replaces_with_claim(&volume.name)
+            let name = volume.name.as_str();
+            used.as_ref().map_or_else(|| uses.clone().any(|it| it == name), |used| used.contains(name))
+                && !workload.replaces_with_claim(name)
         };
         at!(pod.volumes?).into_iter().flat_map(|list| list.items()).filter(is_mounted)
     }
@@ -115,9 +123,9 @@ impl<'a> Workload<'a> {
     }
 }
 
-fn uses_volume(container: &Container, name: &str) -> bool {
-    container.volume_mounts.iter().flatten().any(|mount| mount.name == name)
-        || container.volume_devices.iter().flatten().any(|device| device.name == name)
+fn used_volumes(container: &Container) -> impl Iterator<Item = &str> + Clone {
+    let devices = container.volume_devices.iter().flatten().map(|device| device.name.as_str());
+    container.volume_mounts.iter().flatten().map(|mount| mount.name.as_str()).chain(devices)
 }
 
 #[derive(Default)]

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::pool;
 use super::{gateway, rollout};
 use crate::schema::Resource;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Decoded, Node};
 
 pub type Typed = Box<dyn Any + Send + Sync>;
 
@@ -22,11 +22,10 @@ pub trait Kind: Any {
     const KIND: &'static str;
 }
 
-/// The typed value, and whether it lacks something that the tree holds.
-fn boxed<T: DeserializeOwned + Any + Send + Sync>(node: &Node) -> (Option<Typed>, bool) {
+fn boxed<T: DeserializeOwned + Any + Send + Sync>(node: &Node) -> Decoded<Option<Typed>> {
     match yaml::decode::<T>(node) {
-        Some(decoded) => (Some(Box::new(decoded.value)), decoded.is_lossy),
-        None => (None, true),
+        Some(Decoded { value, is_lossy }) => Decoded { value: Some(Box::new(value)), is_lossy },
+        None => Decoded { value: None, is_lossy: true },
     }
 }
 
@@ -37,10 +36,10 @@ macro_rules! kinds {
             const KIND: &'static str = stringify!($kind);
         })*)*
 
-        pub fn decode(group: &str, kind: &str, node: &Node) -> (Option<Typed>, bool) {
+        pub fn decode(group: &str, kind: &str, node: &Node) -> Decoded<Option<Typed>> {
             match kind {
                 $($(stringify!($kind) if group == $group => boxed::<$module::$kind>(node),)*)*
-                _ => (None, false),
+                _ => Decoded { value: None, is_lossy: false },
             }
         }
     };

@@ -1,6 +1,7 @@
 //! One Kubernetes object: its tree, its identity and its typed form.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use ecow::EcoString;
 
@@ -8,7 +9,7 @@ use super::kinds::{self, Kind, Typed};
 use super::{At, Place};
 use crate::diagnostic::ObjectName;
 use crate::selector::Labelled;
-use crate::yaml::Node;
+use crate::yaml::{Decoded, Node, is_same_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {
@@ -40,14 +41,17 @@ pub struct Object {
     /// `None` for a cluster-scoped object, and for one whose namespace nothing names.
     pub namespace: Option<EcoString>,
     pub is_cluster_scoped: bool,
-    /// Some value did not fit its field, so the typed form does not say all that the author meant.
-    pub is_lossy: bool,
-    typed: Option<Typed>,
+    /// Made on first use. Most kinds are never asked for it.
+    typed: OnceLock<Option<Typed>>,
+    is_lossy: OnceLock<bool>,
 }
 
 impl Object {
     pub fn new(id: ObjectId, node: Node, default_namespace: Option<&str>) -> Self {
-        let text = |path: &[&str]| EcoString::from(node.get_path(path).and_then(Node::text).unwrap_or_default());
+        let text = |path: &[&str]| match node.get_path(path) {
+            Some(Node::Scalar { text, .. }) => text.clone(),
+            _ => EcoString::new(),
+        };
         let (api_version, kind, name) = (text(&["apiVersion"]), text(&["kind"]), text(&["metadata", "name"]));
         let group = kinds::current_group(api_version.split_once('/').map_or("", |(group, _)| group), &kind);
         let is_cluster_scoped = kinds::is_cluster_scoped(group, &kind);
@@ -56,16 +60,64 @@ impl Object {
             written if written.is_empty() => default_namespace.map(EcoString::from),
             written => Some(written),
         };
-        let (typed, is_lossy) = kinds::decode(group, &kind, &node);
-        Self { id, group: group.into(), api_version, kind, name, namespace, is_cluster_scoped, is_lossy, typed, node }
+        Self {
+            id,
+            group: group.into(),
+            api_version,
+            kind,
+            name,
+            namespace,
+            is_cluster_scoped,
+            typed: OnceLock::new(),
+            is_lossy: OnceLock::new(),
+            node,
+        }
+    }
+
+    /// Runs `work` on copies, whose typed forms go when it ends. Those take more memory than the trees and the texts
+    /// together, and fresh memory costs more time than decoding a few objects twice.
+    pub fn with_copies<'o, T>(objects: impl Iterator<Item = &'o Self> + Clone, work: impl FnOnce(&[Self]) -> T) -> T {
+        let copy = |object: &Self| Self {
+            node: object.node.clone(),
+            api_version: object.api_version.clone(),
+            group: object.group.clone(),
+            kind: object.kind.clone(),
+            name: object.name.clone(),
+            namespace: object.namespace.clone(),
+            typed: OnceLock::new(),
+            is_lossy: object.is_lossy.clone(),
+            ..*object
+        };
+        let copies: Vec<Self> = objects.clone().map(copy).collect();
+        let outcome = work(&copies);
+        for (object, is_lossy) in objects.zip(&copies).filter_map(|(it, copy)| Some((it, copy.is_lossy.get()?))) {
+            object.is_lossy.get_or_init(|| *is_lossy);
+        }
+        outcome
+    }
+
+    fn decoded(&self) -> Option<&Typed> {
+        let decode = || {
+            let Decoded { value, is_lossy } = kinds::decode(&self.group, &self.kind, &self.node);
+            self.is_lossy.get_or_init(|| is_lossy);
+            value
+        };
+        self.typed.get_or_init(decode).as_ref()
     }
 
     pub fn typed<T: Kind>(&self) -> Option<At<'_, T>> {
-        Some(At { value: self.typed.as_ref()?.downcast_ref()?, place: self.place() })
+        let typed = self.is(T::GROUP, T::KIND).then(|| self.decoded())??;
+        Some(At { value: typed.downcast_ref()?, place: self.place() })
     }
 
+    /// Whether some value did not fit its field, so that the typed form does not say all that the author meant.
+    pub fn is_lossy(&self) -> bool {
+        *self.is_lossy.get_or_init(|| kinds::decode(&self.group, &self.kind, &self.node).is_lossy)
+    }
+
+    #[inline]
     pub fn is(&self, group: &str, kind: &str) -> bool {
-        self.kind == kind && self.group == group
+        is_same_name(&self.kind, kind) && is_same_name(&self.group, group)
     }
 
     pub fn namespace(&self) -> Option<&str> {
@@ -74,7 +126,7 @@ impl Object {
 
     /// An object whose namespace nothing names may be in any.
     pub fn may_be_in(&self, namespace: Option<&str>) -> bool {
-        self.namespace().zip(namespace).is_none_or(|(own, other)| own == other)
+        self.namespace().zip(namespace).is_none_or(|(own, other)| is_same_name(own, other))
     }
 
     /// The whole object.
@@ -140,5 +192,5 @@ impl fmt::Display for Object {
 
 /// Whether something else is meant to fill in part of this text before it is applied.
 pub fn has_placeholder(text: &str) -> bool {
-    text.contains("${") || text.contains("{{")
+    text.as_bytes().windows(2).any(|pair| matches!(pair, [b'$' | b'{', b'{']))
 }

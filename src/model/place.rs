@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Object;
 use crate::source::Span;
-use crate::yaml::{Entry, Node};
+use crate::yaml::{Entry, Node, is_name_in_any_case};
 
 /// Words that Kubernetes writes in capitals inside a field name.
 const ACRONYMS: [&str; 13] = ["api", "cidr", "dns", "fqdn", "id", "io", "ip", "ipc", "pid", "tls", "uid", "uri", "url"];
@@ -40,15 +40,17 @@ impl<'a> Place<'a> {
     }
 
     /// The field or map entry of exactly this name.
+    #[inline]
     pub fn key(self, name: &'a str) -> Self {
         self.step(name, self.node().and_then(|node| node.entry(name)))
     }
 
+    #[inline]
     pub(super) fn field(self, name: &'static FieldName) -> Self {
-        let entries = self.node().map(Node::entries).unwrap_or_default();
-        self.step(name.rust, entries.iter().find(|entry| name.matches(entry.name())))
+        self.step(name.rust, self.node().and_then(|node| name.entry_in(node)))
     }
 
+    #[inline]
     fn step(self, name: &'a str, entry: Option<&'a Entry>) -> Self {
         match entry {
             Some(entry) if !entry.value.is_null() => self.enter(entry),
@@ -129,9 +131,10 @@ impl FieldName {
         Self { rust, letters, length }
     }
 
-    /// Setting the case bit lowers a letter and leaves a digit alone.
-    fn matches(&self, key: &str) -> bool {
-        key.len() == self.length && key.bytes().zip(&self.letters).all(|(byte, &letter)| byte | 0x20 == letter)
+    #[inline(never)]
+    fn entry_in<'a>(&self, node: &'a Node) -> Option<&'a Entry> {
+        let letters = &self.letters[..self.length];
+        node.entries().iter().find(|entry| is_name_in_any_case(entry.name(), letters))
     }
 }
 
@@ -159,20 +162,27 @@ fn push_key(path: &mut String, key: &str) {
 
 /// Appends the way from `node` to `target`, if it lies below.
 fn find_path(node: &Node, target: &Node, path: &mut String) -> bool {
-    fn holds(node: &Node, target: &Node) -> bool {
-        std::ptr::eq(node, target)
-            || node.items().iter().any(|item| holds(item, target))
-            || node.entries().iter().any(|entry| holds(&entry.value, target))
-    }
-    if let Some(entry) = node.entries().iter().find(|entry| holds(&entry.value, target)) {
-        push_key(path, entry.name());
-        return find_path(&entry.value, target, path);
-    }
-    if let Some((index, item)) = node.items().iter().enumerate().find(|(_, item)| holds(item, target)) {
-        let _ = write!(path, "[{index}]");
-        return find_path(item, target, path);
-    }
+    let (entries, items, start) = (node.entries(), node.items(), target.span().start);
+    // Unless a patch has moved things, children stand in the order of their spans.
+    let likeliest = entries.partition_point(|entry| entry.value.span().start <= start)
+        + items.partition_point(|item| item.span().start <= start);
+    let likeliest = likeliest.checked_sub(1);
+    let others = (0..entries.len() + items.len()).filter(|&position| Some(position) != likeliest);
+    let length = path.len();
     std::ptr::eq(node, target)
+        || likeliest.into_iter().chain(others).any(|position| {
+            let child = entries.get(position).map_or_else(|| &items[position], |entry| &entry.value);
+            if child.scalar_kind().is_some() && !std::ptr::eq(child, target) {
+                return false;
+            }
+            match entries.get(position) {
+                Some(entry) => push_key(path, entry.name()),
+                None => drop(write!(path, "[{position}]")),
+            }
+            let is_found = find_path(child, target, path);
+            path.truncate(if is_found { path.len() } else { length });
+            is_found
+        })
 }
 
 /// An object is pointed at by its name.

@@ -4,6 +4,7 @@ use k8s_openapi::api::core::v1::PodTemplateSpec;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -33,7 +34,7 @@ pub struct WorkloadRef {
 #[serde(default, rename_all = "camelCase")]
 pub struct RolloutStrategy {
     pub canary: Option<Canary>,
-    pub blue_green: Option<BlueGreen>,
+    pub blue_green: Option<IgnoredAny>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -41,13 +42,4 @@ pub struct RolloutStrategy {
 pub struct Canary {
     pub max_surge: Option<IntOrString>,
     pub max_unavailable: Option<IntOrString>,
-    pub canary_service: Option<String>,
-    pub stable_service: Option<String>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct BlueGreen {
-    pub active_service: Option<String>,
-    pub preview_service: Option<String>,
 }

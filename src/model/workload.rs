@@ -10,6 +10,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use super::rollout::Rollout;
 use super::{At, Object, Place, at};
 use crate::selector::{Labelled, Labels, Selector};
+use crate::yaml::Node;
 
 /// The typed object behind a [`Workload`].
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +76,29 @@ impl<'a> Workload<'a> {
             "Rollout" => object.typed().and_then(|it| with(Controller::Rollout(it), at!(it.spec.template?))),
             _ => None,
         }
+    }
+
+    /// For a kind that has a Pod template, the way to it. Indexes read the tree, so as to decode no object.
+    pub fn template_path(object: &Object) -> Option<&'static [&'static str]> {
+        match (object.group.as_str(), object.kind.as_str()) {
+            ("", "Pod") => Some(&[]),
+            ("batch", "CronJob") => Some(&["spec", "jobTemplate", "spec", "template"]),
+            ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet")
+            | ("", "ReplicationController")
+            | ("batch", "Job")
+            | ("argoproj.io", "Rollout") => Some(&["spec", "template"]),
+            _ => None,
+        }
+    }
+
+    pub(super) fn template_of(object: &Object) -> Option<&Node> {
+        object.node.get_path(Self::template_path(object)?)
+    }
+
+    /// The same as [`Self::pod_labels`], from the tree.
+    pub fn template_labels(object: &Object) -> impl Iterator<Item = (&str, &str)> {
+        let labels = Self::template_of(object).and_then(|template| template.get_path(&["metadata", "labels"]));
+        labels.map_or(&[][..], Node::entries).iter().filter_map(|label| Some((label.name(), label.value.as_str()?)))
     }
 
     /// `spec.replicas`, where it is written.
@@ -151,7 +175,7 @@ impl<'a> Workload<'a> {
         let is_ordinal = |text: &str| text.parse::<u32>().is_ok();
         let is_numbered =
             |text: &str| text.strip_prefix(name).and_then(|rest| rest.strip_prefix('-')).is_some_and(is_ordinal);
-        match (self.controller, key.trim_start_matches("batch.kubernetes.io/")) {
+        match (self.controller, key.strip_prefix("batch.kubernetes.io/").unwrap_or(key)) {
             (Controller::StatefulSet(_), "statefulset.kubernetes.io/pod-name")
             | (Controller::CronJob(_), "job-name") => value.is_none_or(is_numbered),
             (Controller::StatefulSet(_), "apps.kubernetes.io/pod-index") => value.is_none_or(is_ordinal),

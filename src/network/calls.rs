@@ -1,5 +1,7 @@
 //! The host names that a workload is told to call.
 
+use std::cell::LazyCell;
+
 use k8s_openapi::api::core::v1::{Service, ServicePort};
 
 use super::{Setting, service_ports, settings};
@@ -31,19 +33,28 @@ pub fn calls<'a, 'u: 'a>(unit: &Index<'u>, workload: &Workload<'a>) -> Vec<Call<
     let mut calls = Vec::new();
     for setting in settings(unit, workload) {
         let is_address = ADDRESS_VARIABLES.iter().any(|end| setting.name.ends_with(end));
-        let is_called = |text: &str| !NOT_CALLED.iter().any(|word| text.to_lowercase().contains(word));
-        let lines = setting.text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        let lines = lines.filter(|line| is_called(setting.name) && is_called(line));
-        let words = lines.flat_map(|line| line.split(|c: char| c.is_whitespace() || ",;=\"'[]<>".contains(c)));
-        for Address { host, port, has_scheme } in words.filter_map(address) {
-            let service = service_named(unit, host, workload.object.namespace());
-            let is_its_port = service.is_some_and(|it| service_ports(it).any(|own| Some(own.port) == port));
-            if has_scheme || is_address || is_its_port || without_cluster_suffix(host).is_some() {
-                calls.push(Call { setting, host, port, service });
+        let is_separator =
+            |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '=' | '"' | '\'' | '[' | ']' | '<' | '>');
+        for line in setting.text.lines().filter(|line| !line.trim_start().starts_with('#')) {
+            let is_called = LazyCell::new(|| may_be_called(setting.name) && may_be_called(line));
+            // Without one of these a word is an address only by the name of its variable.
+            let words =
+                line.split(is_separator).filter(|word| is_address || word.bytes().any(|it| b":.".contains(&it)));
+            for Address { host, port, has_scheme } in words.filter_map(address) {
+                let service = service_named(unit, host, workload.object.namespace());
+                let is_its_port = service.is_some_and(|it| service_ports(it).any(|own| Some(own.port) == port));
+                if (has_scheme || is_address || is_its_port || without_cluster_suffix(host).is_some()) && *is_called {
+                    calls.push(Call { setting, host, port, service });
+                }
             }
         }
     }
     calls
+}
+
+fn may_be_called(text: &str) -> bool {
+    let text = text.to_lowercase();
+    !NOT_CALLED.iter().any(|word| text.contains(word))
 }
 
 fn address(word: &str) -> Option<Address<'_>> {

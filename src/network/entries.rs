@@ -30,7 +30,7 @@ pub fn backends_to<'a>(unit: &Index<'a>, service: At<'_, Service>) -> Vec<Backen
     });
     let references = by_service.0.get(&service.object().id).map(Vec::as_slice).unwrap_or_default();
     let of_one_referrer = |references: &[(ObjectId, usize)]| {
-        let all = backends(unit.world.object(references[0].0));
+        let all = backends(unit.object(references[0].0));
         references.iter().map(|(_, position)| all[*position]).collect::<Vec<_>>()
     };
     references.chunk_by(|one, next| one.0 == next.0).flat_map(of_one_referrer).collect()

@@ -93,7 +93,7 @@ pub fn find_grant<'a>(
     let grants = unit.world.memo(|| Grants::new(unit.world));
     let keys = [namespace, ""].into_iter().flat_map(|at| [source, ""].map(|from| [name, ""].map(|to| [at, from, to])));
     let ids = keys.flatten().filter_map(|key| grants.0.get(&key.map(EcoString::from))).flatten();
-    let current = ids.map(|id| unit.world.object(*id)).filter(|it| it.id.origin == unit.origin || !unit.replaces(it));
+    let current = ids.map(|id| unit.object(*id)).filter(|it| it.id.origin == unit.origin || !unit.replaces(it));
     let is_at_hand =
         |grant: &Object| [unit.origin, Origin::Cluster].contains(&grant.id.origin) || unit.is_beside(grant);
     let mut is_elsewhere = false;

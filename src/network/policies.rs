@@ -121,7 +121,7 @@ pub fn isolating<'a>(unit: &Index<'a>, workload: &Workload, direction: Direction
         PoliciesByWorkload(by_workload)
     });
     let ids = by_workload.0.get(&workload.object.id).into_iter().flatten();
-    ids.filter_map(|id| unit.world.object(*id).typed::<NetworkPolicy>()).filter(|it| it.isolates(direction)).collect()
+    ids.filter_map(|id| unit.object(*id).typed::<NetworkPolicy>()).filter(|it| it.isolates(direction)).collect()
 }
 
 impl<'c> Connection<'c> {

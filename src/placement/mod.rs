@@ -21,8 +21,6 @@ mod storage;
 mod trial;
 mod verdict;
 
-use std::sync::Arc;
-
 pub use contradiction::contradiction;
 pub use node::HOSTNAME;
 pub use storage::{Binding, Lack, bind, claims_to_make, default_class};
@@ -37,6 +35,6 @@ pub fn has_nodes(unit: &Index) -> bool {
 }
 
 /// Computed once per unit. `None` when no Nodes are given.
-pub fn plan(unit: &Index) -> Option<Arc<Plan>> {
+pub fn plan<'u>(unit: &'u Index) -> Option<&'u Plan> {
     has_nodes(unit).then(|| unit.memo(|| planner::plan(&scene::Scene::new(unit))))
 }

@@ -147,7 +147,7 @@ impl<'u, 'a> Scene<'u, 'a> {
         let doubt = if workload.pod.scheduler_name.as_deref().is_some_and(|it| !matches!(it, "" | "default-scheduler"))
         {
             Some("another scheduler places its Pods")
-        } else if demands.has_placeholder() || effective.unknown_amount().is_some() || workload.object.is_lossy {
+        } else if demands.has_placeholder() || effective.unknown_amount().is_some() || workload.object.is_lossy() {
             Some("what its Pods ask of a Node holds a placeholder or is malformed; check the rendered manifests")
         } else {
             None

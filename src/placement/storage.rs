@@ -91,7 +91,7 @@ pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
 fn bind_by_class<'a>(claim: &Claim<'a>, class: Option<&str>, unit: &Index<'a>) -> Binding<'a> {
     let shelves = unit.world.memo(|| Shelves::new(unit));
     let volumes = |ids: Option<&Vec<ObjectId>>| -> Vec<Volume<'a>> {
-        let objects = ids.into_iter().flatten().map(|&id| unit.world.object(id));
+        let objects = ids.into_iter().flatten().map(|&id| unit.object(id));
         objects.filter(|it| it.id.origin != Origin::Cluster || !unit.replaces(it)).filter_map(Object::typed).collect()
     };
     let own_name = match claim.source {

@@ -47,7 +47,7 @@ impl<'a> Subject<'a> for Autoscaler<'a> {
 
 impl<'a, T: Kind> Subject<'a> for At<'a, T> {
     fn of(object: &'a Object) -> Option<Self> {
-        (object.kind == T::KIND).then(|| object.typed())?
+        object.typed()
     }
 }
 

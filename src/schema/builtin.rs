@@ -1,8 +1,13 @@
 //! The form of the generated tables of built-in kinds. They hold no pointers, so nothing is done to them at start-up.
 
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+
 use super::Expected;
 use super::tables::{FIELDS, NAMES, OBJECT_META, RESOURCES, STRUCT_STARTS};
 use crate::config::KubeVersion;
+use crate::yaml::is_same_name;
 
 /// The code of a type: twelve bits for a leaf or a struct, then two bits for each of up to two lists or maps around it.
 pub mod code {
@@ -63,6 +68,11 @@ impl Name {
     fn text(self) -> &'static str {
         &NAMES[self.0.into()..][..self.1.into()]
     }
+
+    #[inline(always)]
+    fn is(self, name: &str) -> bool {
+        usize::from(self.1) == name.len() && is_same_name(self.text(), name)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +88,9 @@ pub enum Form {
 
 impl Type {
     pub const OBJECT_META: Self = Self(OBJECT_META);
+    pub const STRING: Self = Self(code::STRING);
 
+    #[inline]
     pub fn form(self) -> Form {
         match (self.0 & (code::LIST | code::MAP), self.0) {
             (code::LIST, outer) => Form::List(Self(code::inner(outer))),
@@ -117,8 +129,9 @@ impl Field {
         self.name.text()
     }
 
+    #[inline(always)]
     pub fn is_named(&self, name: &str) -> bool {
-        usize::from(self.name.1) == name.len() && self.name() == name
+        self.name.is(name)
     }
 }
 
@@ -167,8 +180,16 @@ impl Resource {
 
     /// In all groups and versions.
     pub fn of_kind(kind: &str) -> impl Iterator<Item = &'static Self> + Clone {
-        let first = RESOURCES.partition_point(|resource| resource.kind() < kind);
-        RESOURCES[first..].iter().take_while(move |resource| resource.kind() == kind)
+        static BY_KIND: LazyLock<HashMap<&str, &[Resource]>> = LazyLock::new(|| {
+            RESOURCES.chunk_by(|left, right| left.kind() == right.kind()).map(|run| (run[0].kind(), run)).collect()
+        });
+        BY_KIND.get(kind).copied().unwrap_or_default().iter()
+    }
+
+    /// Whether some kind has, or had, this `apiVersion`.
+    pub fn is_api_version(api_version: &str) -> bool {
+        static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| RESOURCES.iter().map(Resource::api_version).collect());
+        ALL.contains(api_version)
     }
 
     /// Any version of it.

@@ -43,6 +43,8 @@ pub(super) fn walk<'a>(
             for entry in entries {
                 let name = entry.name();
                 match fields.iter().find(|field| field.is_named(name) && field.versions.has(version)) {
+                    // The commonest case, without a call.
+                    Some(field) if field.of_type == Type::STRING && entry.value.as_str().is_some() => {}
                     Some(field) => walk(&entry.value, field.of_type, version, trail.key(name), faults),
                     None if trail.is_sops_key(name) => {}
                     None => trail.key(name).blame(unknown(fields, name), faults),

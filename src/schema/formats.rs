@@ -78,12 +78,26 @@ pub fn is_token(text: &str, signs: &str) -> bool {
 
 /// Of any length.
 pub fn is_dns_label(text: &str) -> bool {
-    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
-    !text.is_empty() && !text.starts_with('-') && !text.ends_with('-') && text.bytes().all(is_allowed)
+    is_joined_by(text, b'-')
 }
 
 pub fn is_subdomain(text: &str) -> bool {
-    text.split('.').all(is_dns_label)
+    is_joined_by(text, b'.')
+}
+
+/// Lower-case letters and digits with dashes and `joint` between them, where a dot stands between two of the former.
+fn is_joined_by(text: &str, joint: u8) -> bool {
+    let mut previous = b'.';
+    let is_valid = text.bytes().all(|byte| {
+        let is_allowed = match byte {
+            b'a'..=b'z' | b'0'..=b'9' => true,
+            b'-' => previous != b'.',
+            _ => byte == joint && !matches!(previous, b'.' | b'-'),
+        };
+        previous = byte;
+        is_allowed
+    });
+    is_valid && !matches!(previous, b'.' | b'-')
 }
 
 /// The server still takes leading zeros in the numbers of an address.
@@ -188,5 +202,14 @@ mod tests {
         {
             assert!(!is_timestamp(text), "{text}");
         }
+    }
+
+    #[test]
+    fn a_dot_or_an_end_needs_a_letter_or_digit_beside_it() {
+        let verdicts = |test: fn(&str) -> bool| {
+            ["a", "a--0", "a.b-c", "", "-a", "a-", "a-.b", "a.-b", "a..b", "a.", "A"].map(test)
+        };
+        assert_eq!(verdicts(is_dns_label).iter().position(|is_valid| !is_valid), Some(2));
+        assert_eq!(verdicts(is_subdomain), [true, true, true, false, false, false, false, false, false, false, false]);
     }
 }

@@ -72,20 +72,20 @@ fn never_served(api_version: &str, kind: &str) -> Unserved {
     }
     let group = api_version.split_once('/').map_or(api_version, |(group, _)| group);
     // The group of a CRD must hold a dot, and only Kubernetes itself uses its own.
-    let is_reserved = !group.contains('.') || (group.ends_with(".k8s.io") && is_built_in_group(group));
+    let is_reserved = || !group.contains('.') || (group.ends_with(".k8s.io") && is_built_in_group(group));
     let mut same_kind = Resource::of_kind(kind).peekable();
     if same_kind.peek().is_some() {
         let is_like = |own: &str| spelling::slips(group, own).is_some() || group.strip_suffix(".k8s.io") == Some(own);
-        return match is_reserved {
+        return match is_reserved() {
             true => Unserved::WrongApiVersion,
             false if !group.ends_with("x-k8s.io") && same_kind.any(|it| is_like(it.group())) => Unserved::SimilarGroup,
             false => Unserved::Custom,
         };
     }
-    let siblings = Resource::all().iter().filter(|resource| resource.api_version() == api_version);
-    if !is_reserved || siblings.clone().next().is_none() {
+    if !Resource::is_api_version(api_version) || !is_reserved() {
         return Unserved::Custom;
     }
+    let siblings = Resource::all().iter().filter(|resource| resource.api_version() == api_version);
     let distance = |it: &Resource| spelling::slips(kind, it.kind()).or_else(|| spelling::slips(kind, it.plural()));
     let scored = siblings.chain(Resource::all()).filter_map(|resource| Some((distance(resource)?, resource)));
     Unserved::WrongKind(scored.min_by_key(|(distance, _)| *distance).map(|(_, resource)| resource))

@@ -18,7 +18,7 @@ mod validate;
 
 pub use builtin::{Resource, Versions};
 pub use decode::{decode, decode_metadata};
-pub use fault::{Breach, Expected, Fault, Problem, Step};
+pub use fault::{Breach, Expected, Fault, Problem, Step, is_encrypted};
 pub use formats::{is_dns_label, is_subdomain};
 pub use kinds::{Unserved, resolve};
 pub use native::{GATEWAY_KINDS, GatewayKind, extension_checks};

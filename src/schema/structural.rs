@@ -7,7 +7,7 @@ use super::cel::Program;
 use super::go_regex::GoRegex;
 use super::{Breach, Expected};
 use crate::source::Span;
-use crate::yaml::{Entry, Node};
+use crate::yaml::{Entry, Node, is_same_name};
 
 #[derive(Default)]
 pub struct Schema {
@@ -74,7 +74,7 @@ pub struct CelRule {
 
 impl Schema {
     pub(super) fn property(&self, name: &str) -> Option<&Self> {
-        self.properties.iter().find(|(known, _)| known == name).map(|(_, schema)| schema)
+        self.properties.iter().find(|(known, _)| is_same_name(known, name)).map(|(_, schema)| schema)
     }
 
     /// Of the value under this key of a mapping.

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use crate::limits;
 
+const SMALL_FILE_BYTES: usize = 4096;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
     File,
@@ -35,9 +37,18 @@ pub struct Disk;
 
 impl FileSystem for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = File::open(path)?;
+        // Most files fit, which spares the system call that asks for the size.
+        let (mut file, mut start, mut length) = (File::open(path)?, [0; SMALL_FILE_BYTES], 0);
+        while length < start.len() {
+            match file.read(&mut start[length..]) {
+                Ok(0) => return Ok(start[..length].to_vec()),
+                Ok(more) => length += more,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
         let size = file.metadata()?.len();
-        read_within_limit(file, size)
+        read_within_limit(start.chain(file), size)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
@@ -74,4 +85,20 @@ pub fn read_within_limit(reader: impl Read, expected_size: u64) -> io::Result<Ve
     let mut bytes = Vec::with_capacity(expected_size as usize);
     reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_read_whole_on_each_side_of_the_small_size() {
+        let folder = tempfile::tempdir().unwrap();
+        for length in [0, SMALL_FILE_BYTES - 1, SMALL_FILE_BYTES, SMALL_FILE_BYTES + 1, 5 * SMALL_FILE_BYTES] {
+            let (path, bytes) =
+                (folder.path().join("file"), (0..length).map(|at| (at % 251) as u8).collect::<Vec<_>>());
+            fs::write(&path, &bytes).unwrap();
+            assert_eq!(Disk.read(&path).unwrap(), bytes);
+        }
+    }
 }

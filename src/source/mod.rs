@@ -15,5 +15,5 @@ pub use file::{FileId, Position, SourceFile, Sources, Span, lines_with_offsets};
 pub use filesystem::{Disk, EntryKind, FileSystem};
 pub use git::{Commit, Repository, repository_top};
 pub use overlay::Overlay;
-pub use paths::{normalize, relative_name};
+pub use paths::{is_within, normalize, relative_name};
 pub use tree::{FileTree, Unreadable};

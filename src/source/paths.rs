@@ -15,9 +15,22 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+/// [`Path::starts_with`] for normalized paths, without taking them apart.
+pub fn is_within(path: &Path, folder: &Path) -> bool {
+    let is_separator = |byte: &u8| std::path::is_separator(char::from(*byte));
+    let folder = folder.as_os_str().as_encoded_bytes();
+    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder);
+    rest.is_some_and(|rest| rest.first().is_none_or(is_separator) || folder.last().is_some_and(is_separator))
+}
+
 /// Relative to `base` when it lies below it, and with forward slashes on every platform.
 pub fn display_name(path: &Path, base: &Path) -> String {
-    let name = path.strip_prefix(base).unwrap_or(path).to_string_lossy();
+    // Taking paths apart is slow, and nearly every one is its base, a slash and a plain name.
+    let rest = path.to_str().zip(base.to_str()).and_then(|(path, base)| path.strip_prefix(base)?.strip_prefix('/'));
+    let name = match rest.filter(|rest| !rest.starts_with(['/', '.']) && !rest.ends_with(['/', '.'])) {
+        Some(rest) => rest.into(),
+        None => path.strip_prefix(base).unwrap_or(path).to_string_lossy(),
+    };
     match &*name {
         "" => ".".into(),
         _ if cfg!(windows) => name.replace('\\', "/"),

@@ -1,10 +1,12 @@
 //! One state of a project's files, each read at most once.
 
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use super::filesystem::read_within_limit;
 use super::{Encoding, FileId, FileSystem, SourceFile, Sources, Span, encoding, paths};
@@ -23,12 +25,14 @@ pub struct FileTree<'s> {
     pub filesystem: &'s dyn FileSystem,
     /// Absolute. Names in reports are relative to it.
     pub working_directory: &'s Path,
-    loaded: Mutex<HashMap<PathBuf, Result<FileId, Unreadable>>>,
+    /// Each with the hash of its path. The file itself holds the path.
+    loaded: Mutex<HashTable<(u64, Result<FileId, Unreadable>)>>,
+    hasher: RandomState,
 }
 
 impl<'s> FileTree<'s> {
     pub fn new(sources: &'s Sources, filesystem: &'s dyn FileSystem, working_directory: &'s Path) -> Self {
-        Self { sources, filesystem, working_directory, loaded: Mutex::default() }
+        Self { sources, filesystem, working_directory, loaded: Mutex::default(), hasher: RandomState::default() }
     }
 
     /// A path from the command line, made absolute.
@@ -47,14 +51,19 @@ impl<'s> FileTree<'s> {
         file.path.clone().unwrap_or_else(|| self.absolute(Path::new(&file.name)))
     }
 
-    /// Reads the file at an absolute path. The same path always gives the same [`FileId`].
+    /// Reads the file at an absolute, normalized path. The same path always gives the same [`FileId`].
     pub fn load(&self, path: &Path) -> Result<&'s SourceFile, Unreadable> {
         let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = loaded().get(path).cloned();
+        let hash = self.hasher.hash_one(path.as_os_str());
+        let is_it = |(_, known): &(u64, Result<FileId, Unreadable>)| {
+            let id = known.as_ref().map_or_else(|unreadable| unreadable.span.file, |id| *id);
+            self.sources.file(id).path.as_ref().is_some_and(|own| own.as_os_str() == path.as_os_str())
+        };
+        let known = loaded().find(hash, is_it).map(|(_, known)| known.clone());
         let id = known.unwrap_or_else(|| {
             // Read outside the lock. When two threads race, both use the first one's copy.
-            let fresh = self.register(self.name_of(path), Some(path), self.filesystem.read(path));
-            loaded().entry(path.to_owned()).or_insert(fresh.map(|file| file.id)).clone()
+            let fresh = self.register(self.name_of(path), Some(path), self.filesystem.read(path)).map(|file| file.id);
+            loaded().entry(hash, is_it, |(hash, _)| *hash).or_insert((hash, fresh)).get().1.clone()
         });
         id.map(|id| self.sources.file(id))
     }

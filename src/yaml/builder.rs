@@ -3,7 +3,7 @@
 use ecow::{EcoString, EcoVec, eco_format};
 use foldhash::{HashMap, HashMapExt};
 
-use super::{Dialect, Entry, Node, ParseError, ScalarKind};
+use super::{Dialect, Entry, NameFilter, Node, ParseError, ScalarKind, is_same_name};
 use crate::source::Span;
 
 /// Up to this many keys, comparing each pair is faster than hashing.
@@ -98,14 +98,12 @@ fn is_merge_key(key: &Node) -> bool {
 }
 
 fn are_distinct_strings(entries: &[Entry]) -> bool {
-    // One bit for each length and first byte, so that a key is seldom compared with those before it.
-    let mut seen = 0u64;
+    let mut seen = NameFilter::default();
     entries.iter().enumerate().all(|(index, entry)| {
         let Some(name) = entry.key.as_str().filter(|name| *name != "<<") else { return false };
-        let bit = 1 << ((name.len() + 7 * usize::from(name.bytes().next().unwrap_or(0))) % 64);
-        let may_repeat = seen & bit != 0;
-        seen |= bit;
-        !may_repeat || entries[..index].iter().all(|earlier| earlier.name() != name)
+        let may_repeat = seen.may_hold(NameFilter::of(name));
+        seen = seen.with(NameFilter::of(name));
+        !may_repeat || !entries[..index].iter().any(|earlier| is_same_name(earlier.name(), name))
     })
 }
 

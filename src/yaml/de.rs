@@ -1,4 +1,5 @@
 //! Typed values from a tree. A field of the wrong type is left out, so that one fault does not lose the object.
+//! So is a list of more than [`limits::LIST_ITEMS`].
 
 use std::fmt;
 
@@ -6,6 +7,7 @@ use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 
 use super::{Entry, Node, ScalarKind};
+use crate::limits;
 
 /// Each skipped value costs another pass, so an object with more is given up.
 const MOST_SKIPPED: usize = 32;
@@ -133,7 +135,8 @@ impl<'a> de::Deserializer<'a> for Deserializer<'a> {
     }
 
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {
-        visitor.visit_seq(Items { parent: self, rest: self.children(Node::is_list, Node::items)? })
+        let is_usable = |node: &Node| node.is_list() && node.items().len() <= limits::LIST_ITEMS;
+        visitor.visit_seq(Items { parent: self, rest: self.children(is_usable, Node::items)? })
     }
 
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Mismatch> {

@@ -3,7 +3,7 @@
 use ecow::EcoString;
 use serde_json::Value;
 
-use super::{Dialect, Entry, Node, ScalarKind};
+use super::{Dialect, Entry, Node, ScalarKind, is_same_name};
 use crate::source::Span;
 
 impl Entry {
@@ -67,7 +67,7 @@ impl Node {
     }
 
     fn position(&self, name: &str) -> Option<usize> {
-        self.entries().iter().position(|entry| entry.name() == name)
+        self.entries().iter().position(|entry| is_same_name(entry.name(), name))
     }
 
     /// The value of this name, even when it is null.

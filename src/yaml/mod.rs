@@ -8,15 +8,17 @@ mod error;
 mod events;
 mod fast;
 mod json;
+mod name;
 mod node;
 mod scalar;
 mod stream;
 mod timestamp;
 
 pub use builder::DuplicateKey;
-pub use de::decode;
+pub use de::{Decoded, decode};
 pub use emit::{emit, needs_quotes};
 pub use error::{ErrorKind, ParseError};
+pub use name::{NameFilter, is_name_in_any_case, is_same_name};
 pub use node::{Entry, Node};
 pub use scalar::{Dialect, ScalarKind};
 pub use stream::{Parsed, parse, parse_on_this_thread};

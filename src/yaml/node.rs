@@ -2,6 +2,7 @@
 
 use ecow::{EcoString, EcoVec};
 
+use super::is_same_name;
 use super::scalar::{self, ScalarKind};
 use crate::source::{FileId, Span};
 
@@ -111,7 +112,8 @@ impl Node {
     pub fn as_int(&self) -> Option<i64> {
         match self.scalar_kind()? {
             ScalarKind::Int => scalar::parse_int(self.text()?)?.try_into().ok(),
-            _ => self.as_float().filter(|float| float.fract() == 0.0 && float.abs() < 9e18).map(|float| float as i64),
+            ScalarKind::Float => self.as_float().filter(|it| it.fract() == 0.0 && it.abs() < 9e18).map(|it| it as i64),
+            _ => None,
         }
     }
 
@@ -147,11 +149,9 @@ impl Node {
     }
 
     /// The entry of this name, even when its value is null.
+    #[inline(never)]
     pub fn entry(&self, name: &str) -> Option<&Entry> {
-        // Most keys of the same length differ in their first byte, which spares the call that compares the rest.
-        let is_named =
-            |key: &[u8]| key.len() == name.len() && key.first() == name.as_bytes().first() && key == name.as_bytes();
-        self.entries().iter().find(|entry| is_named(entry.name().as_bytes()))
+        self.entries().iter().find(|entry| is_same_name(entry.name(), name))
     }
 
     /// The value of this name. Null counts as absent, as it does for the API server.

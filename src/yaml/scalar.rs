@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// So many decimal digits always fit 64 bits.
+const SAFE_DIGITS: usize = 18;
+
 /// kubectl and Kustomize use different YAML libraries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -24,7 +27,10 @@ impl Dialect {
     #[inline]
     pub fn resolve(self, plain: &str) -> ScalarKind {
         match plain.as_bytes() {
-            [b'a'..=b'z', _, _, _, _, _, ..] => ScalarKind::String,
+            // No number or keyword starts like these.
+            [b'a'..=b'z', _, _, _, _, _, ..]
+            | [b'a'..=b'e' | b'g'..=b'm' | b'p'..=b's' | b'u'..=b'x', ..]
+            | [b'n', b'a', ..] => ScalarKind::String,
             _ => self.resolve_short_or_numeric(plain),
         }
     }
@@ -61,6 +67,13 @@ fn without_underscores(text: &str) -> Cow<'_, str> {
 
 /// Integers that fit 64 bits, signed or not. A leading zero means octal.
 pub fn parse_int(text: &str) -> Option<i128> {
+    if let digits @ ([b'1'..=b'9', ..] | [b'0']) = text.as_bytes()
+        && digits.len() <= SAFE_DIGITS
+        && digits.iter().all(|&byte| byte != b'_')
+    {
+        let add = |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
+        return digits.iter().try_fold(0, add).map(i128::from);
+    }
     let text = without_underscores(text);
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let (radix, digits) = match unsigned.as_bytes() {
@@ -82,6 +95,7 @@ pub fn parse_float(text: &str) -> Option<f64> {
         ".nan" | ".NaN" | ".NAN" => Some(f64::NAN),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Some(f64::INFINITY),
         "-.inf" | "-.Inf" | "-.INF" => Some(f64::NEG_INFINITY),
+        _ if text.ends_with(|last: char| last.is_ascii_alphabetic()) => None,
         // A number too large for a float stays text.
         _ => without_underscores(text).parse().ok().filter(|float: &f64| float.is_finite()),
     }

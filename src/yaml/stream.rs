@@ -11,6 +11,8 @@ use crate::source::SourceFile;
 
 /// Below this size, handing documents to other threads costs more than it saves.
 const PARALLEL_BYTES: usize = 256 << 10;
+/// Small jobs let a thread that gets ahead take over from the others.
+const DOCUMENTS_PER_JOB: usize = 128;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parsed {
@@ -82,7 +84,9 @@ pub fn parse_yaml(file: &SourceFile, range: Range<usize>, dialect: Dialect) -> P
     if range.len() < PARALLEL_BYTES {
         split(file, range, dialect).into_iter().fold(Parsed::default(), read)
     } else {
-        split(file, range, dialect).into_par_iter().fold(Parsed::default, read).reduce(Parsed::default, Parsed::append)
+        let pieces = split(file, range, dialect).into_par_iter().with_max_len(DOCUMENTS_PER_JOB);
+        let parts: Vec<Parsed> = pieces.fold(Parsed::default, read).collect();
+        parts.into_iter().fold(Parsed::default(), Parsed::append)
     }
 }
 

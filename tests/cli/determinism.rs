@@ -12,11 +12,32 @@ const FAULTS: [(&str, &str); 4] = [
     ("key: LOG_LEVEL", "key: LOG_LEVL"),
     ("spec:\n  selector:\n    matchLabels", "spec:\n  replicas: 2\n  selector:\n    matchLabels"),
 ];
-/// Enough for the objects of one unit to be shared between threads.
-const SERVICES: usize = 24;
+/// Enough for the objects of one unit to fill several batches.
+const SERVICES: usize = 64;
 
 fn file_names() -> Vec<String> {
     (0..SERVICES).map(|index| format!("team-{}/api-{index}.yaml", index % 2)).collect()
+}
+
+fn faulty_service(index: usize) -> String {
+    let (healthy, faulty) = FAULTS[index % FAULTS.len()];
+    SERVICE.replace(healthy, faulty).replace("APP", &format!("api-{index}")).replace("TEAM", "shop")
+}
+
+#[test]
+fn objects_find_each_other_in_whichever_batch_they_are() {
+    let services: Vec<String> = (0..SERVICES).map(faulty_service).collect();
+    let mut objects: Vec<&str> = services.iter().flat_map(|service| service.split("---\n")).collect();
+    let messages = |objects: &[&str]| {
+        let found = Project::with(&[("all.yaml", &objects.join("---\n"))]).diagnostics(&[]);
+        let mut messages: Vec<_> = found.iter().map(|it| it["message"].to_string()).collect();
+        messages.sort();
+        messages
+    };
+    let side_by_side = messages(&objects);
+    assert!(side_by_side.len() >= SERVICES);
+    objects.sort();
+    assert_eq!(messages(&objects), side_by_side);
 }
 
 proptest! {
@@ -26,8 +47,7 @@ proptest! {
     fn the_report_is_the_same_bytes(shuffled in Just(file_names()).prop_shuffle(), threads in 2..9usize) {
         let project = Project::new();
         for (index, name) in file_names().iter().enumerate() {
-            let (healthy, faulty) = FAULTS[index % FAULTS.len()];
-            project.write(name, SERVICE.replace(healthy, faulty).replace("APP", &format!("api-{index}")).replace("TEAM", "shop"));
+            project.write(name, faulty_service(index));
         }
         let report = |names: &[String], threads: usize| {
             let mut command = project.command(&["check", "--advice", "--format", "json"]);

@@ -9,6 +9,7 @@ mod discovery;
 mod gates;
 mod kustomize;
 mod layers;
+mod long_lists;
 mod placement;
 mod pods;
 mod policies;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::source::{SourceFile, lines_with_offsets};
 
-pub const MARK: &str = "kubeseer:";
+const MARK: &str = "kubeseer:";
 
 pub struct Comment<'a> {
     pub range: Range<usize>,

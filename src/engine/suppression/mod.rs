@@ -6,6 +6,7 @@ mod review;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::diagnostic::{Diagnostic, Rule};
 use crate::index::World;
@@ -14,6 +15,8 @@ use crate::rules::Finding;
 use crate::source::{FileId, Span};
 
 const ANNOTATION: &str = "kubeseer/ignore";
+/// Fewer files than this are not worth handing to another thread.
+const FILES_PER_JOB: usize = 256;
 
 /// One rule's name in one comment or annotation.
 struct Suppression<'a> {
@@ -40,8 +43,14 @@ impl<'a> Suppressions<'a> {
     pub fn read(world: &'a World<'a>) -> Self {
         let (comments, annotations, dropped) = Default::default();
         let mut found = Self { world, all: Vec::new(), comments, annotations, dropped };
-        let mark = memchr::memmem::Finder::new(comments::MARK);
-        for file in world.sources.iter().filter(|file| mark.find(file.text.as_bytes()).is_some()) {
+        // Few files hold the word, which both the comment and the annotation start with.
+        let (mark, files) = (memchr::memmem::Finder::new("kubeseer"), world.sources.iter().collect::<Vec<_>>());
+        let files = files.into_par_iter().with_min_len(FILES_PER_JOB);
+        let marked: Vec<_> = files.filter(|file| mark.find(file.text.as_bytes()).is_some()).collect();
+        if marked.is_empty() {
+            return found;
+        }
+        for file in marked {
             for comment in comments::comments(file) {
                 for name in names(comment.list.unwrap_or_default()) {
                     found.comments.entry((file.id, name)).or_default().push(found.all.len());

@@ -55,8 +55,8 @@ fn unknown_value(finding: &Finding, world: &World) -> Option<Observation> {
 
 impl Evidence {
     pub fn gather(world: &World, units: &[Index], inputs: &Inputs) -> Self {
-        let checks = run::Checks::all();
-        let reports: Vec<_> = units.par_iter().map(|unit| checks.run(unit, true)).collect();
+        let checks = run::Checks::new(true);
+        let reports: Vec<_> = units.par_iter().map(|unit| checks.run(unit)).collect();
         let (findings, observed): (Vec<_>, Vec<_>) =
             reports.into_iter().map(|it| (it.findings, it.observations)).unzip();
         let mut observed: Vec<_> = observed.into_iter().flatten().flatten().collect();
@@ -130,7 +130,7 @@ impl Evidence {
         let early = self.on(object).filter(|found| found.diagnostic.stage <= Stage::Admission);
         match early.map(|found| found.diagnostic.severity).max() {
             Some(Severity::Error) => Some(format!("{object} is refused; mend that first")),
-            _ if object.is_lossy => {
+            _ if object.is_lossy() => {
                 Some(format!("a value of {object} does not fit its field; mend or fill in that first"))
             }
             Some(Severity::Warning) => Some(format!("{object} may be refused or misread; settle that first")),

@@ -206,7 +206,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         trace.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let doubt = self.evidence.doubt_about(object);
         if let Some(doubt) =
-            doubt.filter(|_| trace.stage > Stage::Admission || (trace.stage == Stage::Admission && object.is_lossy))
+            doubt.filter(|_| trace.stage > Stage::Admission || (trace.stage == Stage::Admission && object.is_lossy()))
         {
             (trace.facts, trace.unknowns) = (Vec::new(), vec![doubt]);
             trace.command.take_if(|_| trace.stage > Stage::Admission);

@@ -10,10 +10,13 @@ const BUILT_IN: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node
 fn check(unit: &Index, report: &mut Report) {
     let mut seen: HashSet<&str> = BUILT_IN.into_iter().collect();
     for object in unit.objects {
+        let Some(name) = object.namespace().filter(|name| !seen.contains(name)) else { continue };
         // A namespace that only the deployer names is the deployer's to provide.
         let written = object.place().key("metadata").key("namespace");
-        let is_named = written.exists() || (unit.options.complete && unit.unit.namespace.is_none());
-        let Some(name) = object.namespace().filter(|name| is_named && seen.insert(name)) else { continue };
+        if !written.exists() && (!unit.options.complete || unit.unit.namespace.is_some()) {
+            continue;
+        }
+        seen.insert(name);
         let Lookup::Absent(absence) = unit.find::<Namespace>(None, name) else { continue };
         if !unit.world.has_objects_in(name) {
             report

@@ -69,7 +69,7 @@ impl Need<'_> {
 fn needs<'a>(unit: &Index<'a>) -> Vec<Need<'a>> {
     let mut mounts: HashMap<ObjectId, Vec<Place<'a>>> = HashMap::default();
     let mut templates = Vec::new();
-    for workload in unit.own.workloads() {
+    for workload in unit.own.with_templates().filter(|it| Workload::may_have_claims(it)).filter_map(Workload::of) {
         for name in workload.claim_names().filter(|_| unit.pod_count(&workload).most > 0) {
             if let Some(claim) = unit.find::<PersistentVolumeClaim>(workload.object.namespace(), &name).found() {
                 mounts.entry(claim.object().id).or_default().push(name.place);

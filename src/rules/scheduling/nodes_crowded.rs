@@ -10,9 +10,9 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     let Some(plan) = placement::plan(unit) else { return };
     let Some(verdict) = plan.verdict(workload.object) else { return };
     let Outcome::Crowded(Crowding { shortage, also_waiting, rivals }) = &verdict.outcome else { return };
-    let mut others: Vec<_> = also_waiting.iter().map(|&id| (unit.world.object(id), "is left waiting too")).collect();
+    let mut others: Vec<_> = also_waiting.iter().map(|&id| (unit.object(id), "is left waiting too")).collect();
     let rivals = rivals.iter().filter(|id| !also_waiting.contains(id));
-    others.extend(rivals.map(|&id| (unit.world.object(id), "competes for the same Nodes")));
+    others.extend(rivals.map(|&id| (unit.object(id), "competes for the same Nodes")));
     let beside =
         if others.is_empty() { String::new() } else { format!(" beside {}", listed(others.iter().map(|it| it.0))) };
     let (placed, pods) = (shortage.fit, verdict.pods);

@@ -29,7 +29,7 @@ impl Report {
             } else if position < MOST_MARKS {
                 finding.diagnostic.related.push(Related { span: mark.span, message: mark.words.clone() });
                 // Pods and Nodes meet whatever their namespace, so only a class or a LimitRange is a premise.
-                let other = unit.world.object(mark.object);
+                let other = unit.object(mark.object);
                 if Workload::of(other).is_none() {
                     finding.rests_on(other);
                 }

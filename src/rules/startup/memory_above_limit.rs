@@ -65,7 +65,6 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
 
 /// The last one wins, and the command line is read after the variables.
 fn allowance<'a>(container: At<'a, Container>, unit: &Index<'a>) -> Option<Allowance<'a>> {
-    let holds_options = |name: &str| ["OPT", "ARGS", "FLAGS", "JAVA", "JVM", "MEM"].iter().any(|it| name.contains(it));
     let mut found = None;
     for variable in unit.variables(container, holds_options) {
         if variable.name == "GOMEMLIMIT" {
@@ -76,6 +75,12 @@ fn allowance<'a>(container: At<'a, Container>, unit: &Index<'a>) -> Option<Allow
         }
     }
     Command::of(container).and_then(|command| last_option(command.words.iter().map(|word| word.place))).or(found)
+}
+
+fn holds_options(variable: &str) -> bool {
+    let starts_with_word =
+        |rest: &[u8]| ["OPT", "ARGS", "FLAGS", "JAVA", "JVM", "MEM"].iter().any(|it| rest.starts_with(it.as_bytes()));
+    (0..variable.len()).any(|start| starts_with_word(&variable.as_bytes()[start..]))
 }
 
 fn last_option<'a>(texts: impl Iterator<Item = Place<'a>>) -> Option<Allowance<'a>> {

@@ -6,7 +6,7 @@ check!(startup / "pod-addresses-run-out", workload: check);
 fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     let Some(plan) = placement::plan(unit) else { return };
     let Some(shortage) = plan.verdict(workload.object).and_then(|verdict| verdict.addresses.as_ref()) else { return };
-    let node = unit.world.object(shortage.node);
+    let node = unit.object(shortage.node);
     let ranges = ["podCIDR", "podCIDRs"].map(|field| node.place().key("spec").key(field));
     let message = format!(
         "with {workload}, {node} gets {} Pods, but its range has {} addresses for them",

@@ -98,7 +98,7 @@ fn with_other_workload<'a>(workload: &Workload<'a>, claim: &str, unit: &Index<'a
         }
         Users(users)
     });
-    let named = users.0.get(claim)?.iter().filter_map(|&id| Workload::of(unit.world.object(id)));
+    let named = users.0.get(claim)?.iter().filter_map(|&id| Workload::of(unit.object(id)));
     let first = named.filter(|user| user.object.namespace == workload.object.namespace).find(keeps_running)?;
     if first.object.id == workload.object.id || !keeps_running(workload) {
         return None;

@@ -36,8 +36,7 @@ fn other_variant_runs<'r>(
 ) -> Option<&'r mut Finding> {
     let program = idle.pod.containers.first().map(repository);
     let shared_labels = idle.pod_labels()?.value.iter().map(|(key, value)| unit.own.with_pod_label(key, value));
-    let related =
-        shared_labels.flat_map(|objects| objects.iter().take(MOST_COMPARED)).filter_map(|it| Workload::of(it));
+    let related = shared_labels.flat_map(|objects| objects.take(MOST_COMPARED)).filter_map(Workload::of);
     let mut running = related.chain(unit.own.workloads().take(MOST_COMPARED)).filter(|it| {
         it.object.may_be_in(idle.object.namespace())
             && it.object.kind == idle.object.kind

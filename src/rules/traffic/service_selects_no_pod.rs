@@ -39,7 +39,7 @@ fn unselected_with_port<'a>(service: At<'_, Service>, unit: &Index<'a>) -> Optio
         let workloads = unit.own.workloads().filter(is_unselected).take(MOST_UNSELECTED);
         Unselected(workloads.map(|workload| workload.object.id).collect())
     });
-    let workloads = unselected.0.iter().filter_map(|id| Workload::of(unit.world.object(*id)));
+    let workloads = unselected.0.iter().filter_map(|id| Workload::of(unit.object(*id)));
     let has_port = |workload: &Workload, target| {
         declared_ports(workload).any(|declared| match target {
             Port::Number(number) => declared.container_port == number,

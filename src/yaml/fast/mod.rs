@@ -7,6 +7,7 @@ mod flow;
 mod scalars;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::ops::Range;
 
@@ -91,8 +92,9 @@ impl Reader<'_> {
         matches!(self.byte(offset), b' ' | b'\n')
     }
 
+    #[inline(always)]
     fn after_spaces(&self, mut offset: usize) -> usize {
-        while let Some(word) = self.bytes.get(offset..).and_then(<[u8]>::first_chunk) {
+        while let Some(word) = self.bytes.get(offset..offset + 8).and_then(<[u8]>::first_chunk) {
             let others = u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8]);
             offset += others.trailing_zeros() as usize / 8;
             if others != 0 {
@@ -153,17 +155,23 @@ impl Reader<'_> {
 
     /// A value that starts a line or follows a dash, in a collection indented by `parent`.
     fn block(&mut self, parent: Option<usize>, depth: usize) -> Option<Node> {
-        let (start, column) = (self.offset, self.offset - self.line_start);
+        let column = self.offset - self.line_start;
         if depth >= limits::NESTING {
             None
         } else if self.is_at_dash() {
             self.list(column, depth)
-        } else if let Some(key) = self.key() {
-            self.map(key, column, depth)
+        } else if self.is_at_key() {
+            self.map(column, depth)
         } else {
-            self.offset = start;
             self.leaf(parent?, depth)
         }
+    }
+
+    fn is_at_key(&mut self) -> bool {
+        let start = self.offset;
+        let is_key = self.word_key().is_some() || self.key().is_some();
+        self.offset = start;
+        is_key
     }
 
     /// Reads a key and its colon.
@@ -178,20 +186,31 @@ impl Reader<'_> {
         (is_key && self.offset - start < LONGEST_KEY).then_some(key)
     }
 
-    fn map(&mut self, mut key: Node, column: usize, depth: usize) -> Option<Node> {
-        let (start, first) = (key.span().start as usize, self.entries.len());
+    fn map(&mut self, column: usize, depth: usize) -> Option<Node> {
+        let (start, first) = (self.offset, self.entries.len());
         loop {
-            let value = match self.value_on_later_line(column, true, depth)? {
-                Some(value) => value,
-                None => self.leaf(column, depth + 1)?,
-            };
-            self.entries.push(Entry { key, value });
+            if let Some(key) = self.word_key() {
+                self.offset = key.end + 1;
+                let value = match self.word_value(column) {
+                    Some(word) => self.word(word),
+                    None => self.value(column, depth)?,
+                };
+                self.entries.push(Entry { key: self.word(key), value });
+            } else {
+                let entry = Entry { key: self.key()?, value: self.value(column, depth)? };
+                self.entries.push(entry);
+            }
             match self.indent {
-                Some(indent) if indent == column => key = self.key()?,
+                Some(indent) if indent == column => {}
                 Some(indent) if indent > column => return None,
                 _ => return self.finish_map(first, start),
             }
         }
+    }
+
+    /// What follows the colon of a key.
+    fn value(&mut self, column: usize, depth: usize) -> Option<Node> {
+        if self.pass_to_value()? { self.leaf(column, depth + 1) } else { self.value_below(column, true, depth) }
     }
 
     fn finish_map(&mut self, first: usize, start: usize) -> Option<Node> {
@@ -203,11 +222,13 @@ impl Reader<'_> {
         let (start, first) = (self.offset, self.items.len());
         loop {
             self.offset += 1;
-            let item = match self.value_on_later_line(column, false, depth)? {
-                Some(item) => item,
-                None => self.block(Some(column), depth + 1)?,
+            let is_on_same_line = self.pass_to_value()?;
+            let item = if is_on_same_line {
+                self.block(Some(column), depth + 1)
+            } else {
+                self.value_below(column, false, depth)
             };
-            self.items.push(item);
+            self.items.push(item?);
             match self.indent {
                 Some(indent) if indent == column && self.is_at_dash() => {}
                 Some(indent) if indent > column => return None,
@@ -221,21 +242,27 @@ impl Reader<'_> {
         Node::List { span: self.span_from(start), items }
     }
 
-    /// After a colon or a dash. `Some(None)`, with the reader at the value, when that starts on the same line.
-    fn value_on_later_line(&mut self, column: usize, is_in_map: bool, depth: usize) -> Option<Option<Node>> {
-        let after_indicator = self.offset;
-        self.offset = self.after_spaces(after_indicator);
-        if !matches!(self.byte(self.offset), b'\n' | b'#') {
-            return Some(None);
+    /// From after a colon or a dash to the next content, and whether that is on the same line.
+    #[inline(always)]
+    fn pass_to_value(&mut self) -> Option<bool> {
+        self.last_end = self.offset;
+        if self.byte(self.offset) == b'\n' {
+            self.offset += 1;
+            return self.find_content().map(|()| false);
         }
-        self.finish_line()?;
+        self.offset = self.after_spaces(self.offset);
+        if matches!(self.byte(self.offset), b'\n' | b'#') { self.finish_line().map(|()| false) } else { Some(true) }
+    }
+
+    /// The value of a colon or a dash that ends its line.
+    #[inline(always)]
+    fn value_below(&mut self, column: usize, is_in_map: bool, depth: usize) -> Option<Node> {
         // A list may stand as far left as its key.
         if self.indent > Some(column) || (is_in_map && self.indent == Some(column) && self.is_at_dash()) {
-            return self.block(Some(column), depth + 1).map(Some);
+            return self.block(Some(column), depth + 1);
         }
-        self.last_end = after_indicator;
-        let span = self.span_from(after_indicator);
-        Some(Some(Node::Scalar { span, kind: ScalarKind::Null, plain: true, text: "".into() }))
+        let span = self.span_from(self.last_end);
+        Some(Node::Scalar { span, kind: ScalarKind::Null, plain: true, text: "".into() })
     }
 
     /// A value that is no block collection.

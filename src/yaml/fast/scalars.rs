@@ -3,19 +3,15 @@
 use ecow::EcoString;
 
 use super::Reader;
+use super::words::first_stop;
 use crate::yaml::Node;
 
 /// The length of the text before the first `:`, `#` or line break. Most are too short for `memchr` to pay.
 fn length_before_stop(text: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 0xFF;
     let (words, rest) = text.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
-        // The lowest byte that is zero gets its top bit set; the bytes above it do not matter.
-        let zero_bytes = |word: u64| word.wrapping_sub(ONES) & !word;
-        let matches = |stop: u8| zero_bytes(u64::from_le_bytes(*word) ^ (ONES * u64::from(stop)));
-        let stops = (matches(b':') | matches(b'#') | matches(b'\n')) & (ONES << 7);
-        if stops != 0 {
-            return index * 8 + stops.trailing_zeros() as usize / 8;
+        if let length @ ..8 = first_stop(*word, b'\n' + 1, [b':', b'#']) {
+            return index * 8 + length;
         }
     }
     words.len() * 8 + rest.iter().take_while(|byte| !b":#\n".contains(byte)).count()

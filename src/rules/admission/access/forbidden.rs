@@ -144,11 +144,11 @@ impl Applicant<'_, '_> {
         );
         if let Some(grant) = nearest {
             let role = grant.role.as_ref().and_then(|role| role.source).filter(|_| grant.reaches(self.scope));
-            if let Some(rules) = role.and_then(|role| rights::written_rules(unit.world.object(role))) {
+            if let Some(rules) = role.and_then(|role| rights::written_rules(unit.object(role))) {
                 finding.related(rules, "these rules do not allow it");
             }
             let label = if grant.reaches(self.scope) { "this binds the user" } else { "this binds the user elsewhere" };
-            finding.related(unit.world.object(grant.binding), label);
+            finding.related(unit.object(grant.binding), label);
             // The verdict rests on all bindings, wherever the one that is shown stands.
             finding.diagnostic.severity = severity;
         }

@@ -6,6 +6,7 @@ use super::vocabulary::*;
 use super::{TOO_LARGE, container};
 use crate::diagnostic::Severity;
 use crate::discover::Apply;
+use crate::limits::LIST_ITEMS;
 use crate::model::Workload;
 use crate::yaml::{Node, ScalarKind};
 
@@ -17,8 +18,13 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub fn check(review: &mut Review, standing: Standing) {
     let way = review.unit.unit.apply_of(&review.object.node);
-    if !review.has_refused(&TOO_LARGE) {
+    // Nearly every object is far below the limits even if each of its characters had to be escaped.
+    let most_bytes = json_bytes_with(&review.object.node, |text| LONGEST_ESCAPE * text.len());
+    if 2 * most_bytes + LAST_APPLIED.len() > ANNOTATION_BYTES && !review.has_refused(&TOO_LARGE) {
         check_size(review, standing, way);
+    }
+    if most_bytes > 2 * LIST_ITEMS {
+        check_list_lengths(review);
     }
     if let Some(workload) = Workload::of(review.object) {
         check_list_keys(review, workload.pod.place, way);
@@ -41,10 +47,6 @@ fn check_has_name(review: &mut Review, way: Apply) {
 
 fn check_size(review: &mut Review, standing: Standing, way: Apply) {
     let (object, name) = (review.object, review.object.name_place());
-    // Nearly every object is far below the limits even if each of its characters had to be escaped.
-    if 2 * json_bytes_with(&object.node, |text| LONGEST_ESCAPE * text.len()) + LAST_APPLIED.len() <= ANNOTATION_BYTES {
-        return;
-    }
     let bytes = json_bytes(&object.node);
     let annotations = object.place().key("metadata").key("annotations");
     // kubectl replaces an earlier copy, and leaves it out of the new one.
@@ -72,6 +74,22 @@ fn check_size(review: &mut Review, standing: Standing, way: Apply) {
         only_with(review.refuse(&TOO_LARGE, object.place(), problem), Apply::ClientSide, way)
             .with(|finding| finding.span(name.span()))
             .help("apply it with `kubectl apply --server-side`, or with ServerSideApply=true in Argo CD");
+    }
+}
+
+/// The typed object lacks such a list, so that later stages are not judged.
+fn check_list_lengths(review: &mut Review) {
+    fn overlong(place: Place<'_>) -> Option<Place<'_>> {
+        let mut children = place.items().chain(place.entries().map(|(_, value)| value));
+        if place.items().len() > LIST_ITEMS { Some(place) } else { children.find_map(overlong) }
+    }
+    if let Some(list) = overlong(review.object.place()).filter(|_| review.object.is_lossy()) {
+        let problem = format_args!("has {} items; kubeseer's limit is {LIST_ITEMS}", list.items().len());
+        review
+            .refuse(&TOO_LARGE, list, problem)
+            .at_most(Severity::Warning)
+            .with(|finding| finding.span(list.key_span()).symptom("none: the stages after admission are not checked"))
+            .help("split it into several objects");
     }
 }
 

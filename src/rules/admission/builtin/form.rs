@@ -6,6 +6,7 @@ use super::review::{Refusal, Review, alternatives, quoted};
 use super::{INVALID_NAME, RULE, TOO_LARGE};
 use crate::model::Place;
 use crate::spelling::closest;
+use crate::yaml::NameFilter;
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -26,6 +27,7 @@ pub enum Form {
 #[derive(Clone, Copy)]
 pub struct Field {
     name: &'static str,
+    filter: NameFilter,
     need: Need,
     form: Form,
     since: u8,
@@ -42,24 +44,28 @@ enum Need {
 
 /// A field for which an empty text or zero is the same as leaving it out.
 pub const fn optional(name: &'static str, form: Form) -> Field {
-    Field { name, need: Need::Optional, form, since: 0 }
+    Field::new(name, Need::Optional, form)
 }
 
 /// A field that may be left out, but whose empty text or zero is checked like any other value.
 pub const fn nonempty(name: &'static str, form: Form) -> Field {
-    Field { name, need: Need::Nonempty, form, since: 0 }
+    Field::new(name, Need::Nonempty, form)
 }
 
 pub const fn required(name: &'static str, form: Form) -> Field {
-    Field { name, need: Need::Required, form, since: 0 }
+    Field::new(name, Need::Required, form)
 }
 
 /// A further form for the whole mapping: shared fields, or a check of several together.
 pub const fn also(form: Form) -> Field {
-    Field { name: "", need: Need::Whole, form, since: 0 }
+    Field::new("", Need::Whole, form)
 }
 
 impl Field {
+    const fn new(name: &'static str, need: Need, form: Form) -> Self {
+        Self { name, filter: NameFilter::of(name), need, form, since: 0 }
+    }
+
     /// Servers before 1.`minor` drop the field or do not check it.
     pub const fn since(self, minor: u8) -> Self {
         Self { since: minor, ..self }
@@ -80,8 +86,18 @@ impl Review<'_, '_> {
                 self.check_key(key, value, keys);
                 self.check(value, values);
             }),
-            Form::Fields(fields) => fields.iter().for_each(|field| self.check_field(place, field)),
+            Form::Fields(fields) => self.check_fields(place, fields),
             Form::Check(check) => check(self, place),
+        }
+    }
+
+    fn check_fields(&mut self, place: Place, fields: &[Field]) {
+        // Most fields are optional and absent.
+        let keys = place.entries().fold(NameFilter::default(), |keys, (key, _)| keys.with(NameFilter::of(key)));
+        for field in fields {
+            if matches!(field.need, Need::Required | Need::Whole) || keys.may_hold(field.filter) {
+                self.check_field(place, field);
+            }
         }
     }
 

@@ -240,8 +240,8 @@ fn is_label_word(text: &str) -> bool {
 }
 
 pub fn is_qualified(text: &str) -> bool {
-    match text.split_once('/') {
-        Some((domain, name)) => SUBDOMAIN_FORMAT.accepts(domain) && is_label_word(name),
+    match text.bytes().rposition(|byte| byte == b'/') {
+        Some(slash) => SUBDOMAIN_FORMAT.accepts(&text[..slash]) && is_label_word(&text[slash + 1..]),
         None => is_label_word(text),
     }
 }

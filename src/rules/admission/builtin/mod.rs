@@ -92,16 +92,7 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
 
 /// Whether a CustomResourceDefinition at hand defines the object's kind.
 fn is_defined(object: &Object, unit: &Index) -> bool {
-    struct DefinedKinds(foldhash::HashSet<(String, String)>);
-    let defined = unit.memo(|| {
-        let definitions = unit.all_objects("apiextensions.k8s.io", "CustomResourceDefinition");
-        let kind_of = |definition: &Object| {
-            let spec = definition.node.get("spec")?;
-            Some((spec.get_str("group")?.to_owned(), spec.get("names")?.get_str("kind")?.to_owned()))
-        };
-        DefinedKinds(definitions.filter_map(kind_of).collect())
-    });
-    defined.0.contains(&(object.group.to_string(), object.kind.to_string()))
+    unit.definitions(&object.group).iter().any(|definition| definition.kind() == object.kind)
 }
 
 fn form_of(object: &Object) -> Option<&'static Form> {

@@ -2,7 +2,7 @@
 
 use crate::model::Place;
 use crate::quantity::Amount;
-use crate::yaml::Node;
+use crate::yaml::{Node, ScalarKind};
 
 pub trait Read<'a>: Copy {
     /// Empty when absent.
@@ -45,7 +45,8 @@ impl<'a> Read<'a> for Place<'a> {
             None => false,
             Some(Node::Map { .. }) => true,
             Some(Node::List { items, .. }) => !items.is_empty(),
-            Some(_) => !self.string().is_empty() && self.integer() != Some(0),
+            Some(Node::Scalar { kind: ScalarKind::String, text, .. }) => !text.is_empty(),
+            Some(_) => self.integer() != Some(0),
         }
     }
 

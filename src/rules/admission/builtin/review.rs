@@ -13,6 +13,7 @@ use crate::index::Index;
 use crate::limits::REFUSALS_PER_OBJECT;
 use crate::model::{Object, Place, has_placeholder};
 use crate::rules::{Finding, Report};
+use crate::schema;
 use crate::source::Span;
 use crate::spelling::{closest, listed};
 
@@ -301,7 +302,7 @@ fn is_filled_by_script(text: &str) -> bool {
 
 /// SOPS decrypts such a value before the server sees it.
 pub fn is_encrypted(place: Place) -> bool {
-    place.string().starts_with("ENC[")
+    place.node().is_some_and(schema::is_encrypted)
 }
 
 /// `ports[0].name` for `spec.template.spec.containers[0].ports[0].name`.

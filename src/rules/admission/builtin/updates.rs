@@ -9,7 +9,7 @@ use super::{IMMUTABLE_FIELD, volume_drivers};
 pub fn check(review: &mut Review) {
     let object = review.object;
     let Some(previous) =
-        review.previous().filter(|previous| !previous.is_lossy && !review.unit.unit.lifts_immutability(&object.node))
+        review.previous().filter(|previous| !previous.is_lossy() && !review.unit.unit.lifts_immutability(&object.node))
     else {
         return;
     };

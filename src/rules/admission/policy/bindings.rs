@@ -26,7 +26,7 @@ pub struct Bound {
 }
 
 /// The bindings of the unit, of the cluster and of the folders that are applied with the unit.
-pub fn in_force(unit: &Index) -> Arc<Vec<Bound>> {
+pub fn in_force<'u>(unit: &'u Index) -> &'u Vec<Bound> {
     type Binding = ValidatingAdmissionPolicyBinding;
     unit.memo(|| {
         let anywhere =

@@ -23,11 +23,11 @@ check!(admission / "policy-denial", object: check);
 
 fn check(object: &Object, unit: &Index, report: &mut Report) {
     let in_force = bindings::in_force(unit);
-    if in_force.is_empty() || object.is_lossy {
+    if in_force.is_empty() || object.is_lossy() {
         return;
     }
     let (earlier, budget) = (report.findings.len(), Budget::default());
-    for request in Request::all(unit.world.object(object.id), unit) {
+    for request in Request::all(unit.object(object.id), unit) {
         // An object that is refused makes no Pods.
         if report.findings[earlier..].iter().any(|it| it.diagnostic.severity == Severity::Error) {
             return;
@@ -75,8 +75,8 @@ struct Trial<'t, 'a> {
 
 impl<'t, 'a> Trial<'t, 'a> {
     fn new(bound: &'t Bound, request: &'t Request<'a>, unit: &'t Index<'a>, budget: &'t Budget) -> Option<Self> {
-        let policy = unit.world.object(bound.policy).typed::<ValidatingAdmissionPolicy>()?;
-        let binding = unit.world.object(bound.binding).typed::<ValidatingAdmissionPolicyBinding>()?;
+        let policy = unit.object(bound.policy).typed::<ValidatingAdmissionPolicy>()?;
+        let binding = unit.object(bound.binding).typed::<ValidatingAdmissionPolicyBinding>()?;
         Some(Self { bound, policy: at!(policy.spec?)?, binding: at!(binding.spec), request, unit, budget })
     }
 

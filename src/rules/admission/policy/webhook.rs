@@ -67,5 +67,5 @@ pub fn mutator<'a>(request: &Request, unit: &Index<'a>) -> Option<&'a Object> {
 }
 
 pub fn mutator_of<'a>(object: &Object, unit: &Index<'a>) -> Option<&'a Object> {
-    mutator(&Request::of(unit.world.object(object.id), unit)?, unit)
+    mutator(&Request::of(unit.object(object.id), unit)?, unit)
 }

@@ -42,7 +42,7 @@ fn check(unit: &Index, report: &mut Report) {
 fn check_port(webhook: &Webhook, reference: At<'_, ServiceReference>, service: At<'_, Service>, report: &mut Report) {
     let (wanted, Some(ports)) = (reference.port.unwrap_or(USUAL_PORT), at!(service.spec?.ports?)) else { return };
     let is_external = service.spec.as_ref().is_some_and(|spec| spec.external_name.is_some());
-    if !is_external && !service.object().is_lossy && ports.iter().all(|port| port.port != wanted) {
+    if !is_external && !service.object().is_lossy() && ports.iter().all(|port| port.port != wanted) {
         report
             .error(
                 at!(reference.port),
