@@ -38,7 +38,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
             let message = format!("{subject}{workload} fits none of {}", counted(plan.nodes, "Node"));
             report.shortage(object, None, shortage, message, unit).symptom(symptom).help(shortage.help);
         }
-        Outcome::Fits if report.is_tracing() => report.fact(object, describe(workload, verdict, &plan)),
+        Outcome::Fits if report.is_tracing() => report.fact(object, describe(workload, verdict, plan)),
         Outcome::CrowdedToo => report.unknown(object, "its Nodes are crowded, so some of its Pods may stay Pending"),
         Outcome::Unknown(why) => report.unknown(object, why),
         _ => {}

@@ -32,7 +32,7 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
     let rights = unit.world.memo(|| Rights::new(unit.world));
     let applicant = Applicant {
         user,
-        rights: &rights,
+        rights,
         scope,
         new: Some(object.id).filter(|_| old.is_none() && unit.options.complete),
         unit,
