@@ -8,7 +8,9 @@ use crate::report::{self, Format, Style};
 use crate::source::{SourceFile, Sources};
 use crate::yaml::{self, Dialect, ErrorKind, Node};
 
-const PATCHED_BASE: &str = include_str!("../benches/service.yaml");
+fn service() -> String {
+    include_str!("../benches/service.yaml").replace("APP", "api").replace("TEAM", "shop")
+}
 
 /// Every span lies on its text, both readers agree, and what is emitted reads back the same.
 pub fn yaml_reader(text: &str) {
@@ -59,13 +61,14 @@ pub fn quantities(left: &str, right: &str) {
 /// Any patch, or any other field of a kustomization, gives objects or findings.
 pub fn patches(patch: &[u8], kustomization: &[u8]) {
     let head = b"resources: [base.yaml]\npatches:\n- path: patch.yaml\n";
-    let base = PATCHED_BASE.replace("APP", "api").replace("TEAM", "shop");
+    let base = service();
     let kustomization = [head, kustomization].concat();
     check_files(&[("base.yaml", base.as_bytes()), ("patch.yaml", patch), ("kustomization.yaml", &kustomization)], None);
 }
 
 /// Any manifests on any cluster give findings, never a failure of kubeseer's own.
 pub fn whole_check(manifests: &[u8], cluster: &[u8]) {
+    let cluster = if cluster.is_empty() { b"kind: List\n" } else { cluster };
     check_files(&[("app.yaml", manifests), ("cluster.yaml", cluster)], Some("cluster.yaml"));
 }
 
@@ -91,11 +94,17 @@ fn check_files(files: &[(&str, &[u8])], cluster: Option<&str>) {
         .expect("a report for every finding");
 }
 
+/// A property test tries the same inputs on every run.
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::{Index, select};
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -166,12 +175,8 @@ folded: >-
         })
     }
 
-    fn service() -> String {
-        PATCHED_BASE.replace("APP", "api").replace("TEAM", "shop")
-    }
-
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn spans_lie_on_their_text_and_emitting_loses_nothing(usual in damaged(service()), unusual in damaged(UNUSUAL.into())) {

@@ -13,6 +13,8 @@
 mod guard;
 mod limits;
 mod spelling;
+mod wording;
+mod workers;
 
 mod source;
 
@@ -38,6 +40,7 @@ mod model;
 mod index;
 
 mod network;
+
 mod placement;
 
 mod quota;

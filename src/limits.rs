@@ -39,6 +39,15 @@ pub const KUSTOMIZE_OBJECT_BYTES: usize = 32 << 20;
 /// Steps that the CEL rules of one CRD, or the policies together, may take for one object. The rest is left unchecked.
 pub const CEL_STEPS: usize = 500_000;
 
+/// Bytes in one CEL expression.
+pub const CEL_BYTES: usize = 20_000;
+
+/// Levels of one CEL expression.
+pub const CEL_NESTING: usize = 100;
+
+/// Nodes that all node pools together stand for.
+pub const POOLED_NODES: usize = 60_000;
+
 /// Objects in one unit.
 pub const UNIT_OBJECTS: usize = 500_000;
 
@@ -59,3 +68,6 @@ pub const CHART_FILES: usize = 20_000;
 
 /// How long `helm template` may run, unless `--helm-timeout` says otherwise.
 pub const HELM_TIME: std::time::Duration = std::time::Duration::from_secs(30);
+
+/// Reasons for "partly checked" in a JSON report.
+pub const LISTED_GAPS: usize = 1_000;

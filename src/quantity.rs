@@ -5,6 +5,8 @@ use std::ops::{Add, Sub};
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
+pub const MEBIBYTE: i64 = 1 << 20;
+
 const NANOS_PER_UNIT: i128 = 1_000_000_000;
 /// More digits than this cannot change an amount that fits 64 bits, except by rounding.
 const SIGNIFICANT_DIGITS: usize = 28;

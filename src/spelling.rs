@@ -1,12 +1,7 @@
-//! Whether two words are close enough that one is a slip for the other, and how to list words in a message.
-
-use std::fmt::Display;
+//! Whether two words are close enough that one is a slip for the other.
 
 /// Longer texts are not names, and comparing them would take quadratic time.
 const LONGEST_NAME: usize = 253;
-const MOST_LISTED: usize = 8;
-/// In bytes. A longer sentence quotes the input at a length that helps nobody.
-pub const LONGEST_TEXT: usize = 800;
 
 /// The number of slips between two names, if it is few for their length.
 /// Case and separators are free. Names that differ in digits alone, like `db-1` and `db-2`, are meant to differ.
@@ -52,40 +47,6 @@ pub fn closest<T: AsRef<str>>(written: &str, candidates: impl IntoIterator<Item 
     scored.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
 }
 
-/// "a, b and c", cut short when there are many.
-pub fn listed<T: Display>(words: impl IntoIterator<Item = T>) -> String {
-    let mut words = words.into_iter();
-    let mut shown: Vec<String> = words.by_ref().take(MOST_LISTED).map(|word| word.to_string()).collect();
-    match words.count() {
-        0 => {}
-        more => shown.push(format!("{more} more")),
-    }
-    match shown.split_last() {
-        None => "none".into(),
-        Some((only, [])) => only.clone(),
-        Some((last, others)) => format!("{} and {last}", others.join(", ")),
-    }
-}
-
-/// A path as one word of a shell command.
-pub fn shell_word(path: &str) -> String {
-    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+@:".contains(c));
-    if is_plain { path.to_owned() } else { format!("'{}'", path.replace('\'', r"'\''")) }
-}
-
-/// "1 file", "2 files".
-pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
-    if count == N::from(1) { format!("1 {noun}") } else { format!("{count} {noun}s") }
-}
-
-/// Cuts the middle out of a text that is too long, since a sentence ends with its point.
-pub fn clip(text: &mut String) {
-    if text.len() > LONGEST_TEXT {
-        let [from, to] = [LONGEST_TEXT / 2, text.len() - LONGEST_TEXT / 2].map(|at| text.floor_char_boundary(at));
-        *text = format!("{}…{}", &text[..from], &text[to..]);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -97,19 +58,5 @@ mod tests {
         assert_eq!(closest("db-1", ["db-2"]), None);
         assert_eq!(closest("api", ["app"]), None);
         assert_eq!(slips("Payment_Servize-x", "payment.servicey"), Some(2));
-    }
-
-    #[test]
-    fn only_awkward_paths_are_quoted() {
-        assert_eq!(
-            ["base/é.yaml", "my app", "it's $(x)"].map(shell_word),
-            ["base/é.yaml", "'my app'", r"'it'\''s $(x)'"]
-        );
-    }
-
-    #[test]
-    fn long_lists_are_cut() {
-        assert_eq!(listed(["a", "b", "c"]), "a, b and c");
-        assert_eq!(listed(1..=10), "1, 2, 3, 4, 5, 6, 7, 8 and 2 more");
     }
 }

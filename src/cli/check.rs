@@ -1,9 +1,9 @@
 //! `kubeseer check`.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::inputs::Inputs;
 use super::scope::{Scope, reads_stdin};
@@ -13,7 +13,7 @@ use crate::engine::{self, Outcome};
 use crate::fix::{self, Mended};
 use crate::report::{self, Format, Style, printable};
 use crate::source::Disk;
-use crate::spelling::counted;
+use crate::wording::counted;
 
 const REPORT: &str = "Report";
 const OLD_FAULTS: &str = "Only new findings";
@@ -135,6 +135,10 @@ impl Arguments {
 
     fn finish_fixing(&self, mended: &Mended) -> Result<bool, Error> {
         let extent = format!("{} in {}", counted(mended.edits, "edit"), counted(mended.files().len(), "file"));
+        let extent = match mended.files_outside {
+            0 => extent,
+            count => format!("{extent}, and none in {} outside the given paths", counted(count, "file")),
+        };
         if self.diff {
             output::print(|out| report::write_diff(mended, out))?;
             output::complain(&format!("--fix would make {extent}"));
@@ -149,7 +153,7 @@ impl Arguments {
         let shown = if self.output.is_some() { Format::Text } else { self.format };
         output::print(|out| report::write(outcome, shown, self.max_findings, output::style(), out))?;
         if let Some(path) = &self.output {
-            let written = File::create(path).map(BufWriter::new).and_then(|mut file| {
+            let written = create_report(path).map(BufWriter::new).and_then(|mut file| {
                 report::write(outcome, self.format, self.max_findings, Style::default(), &mut file)?;
                 file.flush()
             });
@@ -164,4 +168,12 @@ impl Arguments {
         };
         Ok(failing == 0 && !outcome.has_failed_itself())
     }
+}
+
+/// A pull request can put a link where the report goes, so a link is replaced. `/dev/stdout` and its like are the system's.
+fn create_report(path: &Path) -> io::Result<File> {
+    if path.is_symlink() && !path.starts_with("/dev") && !path.starts_with("/proc") {
+        fs::remove_file(path)?;
+    }
+    File::create(path)
 }

@@ -17,9 +17,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::config::Error;
 use crate::report::printable;
-
-/// A worker that waits takes up other jobs on the same stack, each of which may walk a deep tree.
-const STACK_BYTES: usize = 8 << 20;
+use crate::{guard, workers};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,9 +62,21 @@ enum Command {
 
 /// The `kubeseer` program: reads the arguments of the process and writes to its standard streams.
 pub fn main() -> ExitCode {
-    // As one of the workers, this thread does a small job itself instead of handing it over and waiting.
-    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().stack_size(STACK_BYTES).build_global();
-    let passed: Result<bool, Error> = match Arguments::parse().command {
+    let command = Arguments::parse().command;
+    workers::prepare();
+    let own_fault = |panic| Err(Error::new(format!("kubeseer itself failed, which is a bug: {panic}")));
+    match guard::contain(|| run(command)).unwrap_or_else(own_fault) {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(error) => {
+            output::complain(&printable(&error.to_string()));
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Returns whether the command passed.
+fn run(command: Command) -> Result<bool, Error> {
+    match command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
@@ -74,12 +84,5 @@ pub fn main() -> ExitCode {
         Command::Rules => rules::list().map(|()| true),
         Command::Explain { rule } => rules::explain(&rule).map(|()| true),
         Command::Completions { shell } => completions::print(shell, Arguments::command()).map(|()| true),
-    };
-    match passed {
-        Ok(passed) => ExitCode::from(u8::from(!passed)),
-        Err(error) => {
-            output::complain(&printable(&error.to_string()));
-            ExitCode::from(2)
-        }
     }
 }

@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::kustomize::{self, Builder, Restrictor};
 use crate::report::{Location, printable};
 use crate::source::{Disk, FileTree, Sources, repository_top};
-use crate::spelling::listed;
+use crate::wording::listed;
 
 #[derive(clap::Args)]
 pub struct Arguments {

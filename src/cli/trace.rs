@@ -4,6 +4,7 @@ use super::inputs::Inputs;
 use super::output;
 use crate::config::Error;
 use crate::engine::trace::{Status, trace};
+use crate::report::printable;
 use crate::report::trace::{self as report, Format};
 use crate::source::Disk;
 
@@ -25,5 +26,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<bool, Error> {
     let trace = trace(&arguments.inputs.options_in(&Disk)?, arguments.workload.as_deref())?;
     output::print(|out| report::write(&trace, arguments.format, output::style(), out))?;
+    if let Some(failure) = &trace.own_failure {
+        output::complain(&printable(failure));
+        return Ok(false);
+    }
     Ok(trace.workloads.iter().all(|workload| workload.status() != Status::Fails))
 }

@@ -49,6 +49,9 @@ impl FilledValues {
 impl Unit {
     /// Whether the finding judges text that the server will never see.
     pub fn rests_on_unknown_value(&self, diagnostic: &Diagnostic) -> bool {
+        if diagnostic.is_internal_error() {
+            return false;
+        }
         let filled = |span| self.filled.by_span.get(span);
         matches!(filled(&diagnostic.span), Some(Filled::Encrypted | Filled::Unknown))
             || diagnostic.related.iter().any(|related| matches!(filled(&related.span), Some(Filled::Unknown)))

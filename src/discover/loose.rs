@@ -5,10 +5,12 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::Skip;
+use super::deploy::FLUX_GROUP;
 use super::manifest::{Manifest, looks_like_manifest, read_manifest};
 use super::project::Project;
 use super::walk::{FILES_PER_JOB, File, has_manifest_extension};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::kustomize::{KUSTOMIZATION_NAMES, MISSING_PATH};
 use crate::schema::Resource;
 use crate::source::{Encoding, SourceFile, Unreadable};
 use crate::yaml::{Node, is_same_name};
@@ -53,6 +55,7 @@ pub fn read_loose(project: &Project, files: &[File], is_applied: bool) -> Vec<Re
     let tree = project.tree;
     let load = |file: &File| file.id.map_or_else(|| tree.load(&file.path), |id| Ok(tree.sources.file(id)));
     let read = |file: &File| match load(file) {
+        Ok(source) if is_misnamed_kustomization(&file.path, source) => Some(Ok(misnamed_kustomization(source))),
         Err(_) if !has_manifest_extension(file.path.as_os_str()) => Some(Err(Skip::NoManifest)),
         Ok(source) if is_plainly_no_manifest(source) => None,
         source => Some(sift(project, file, source, is_applied)),
@@ -70,6 +73,20 @@ pub fn read_loose(project: &Project, files: &[File], is_applied: bool) -> Vec<Re
         source.map(|source| read_manifest(Ok(source))).filter(|it| !it.diagnostics.is_empty()).ok_or(Skip::NoManifest)
     };
     manifests.into_iter().zip(files).map(|(manifest, file)| manifest.unwrap_or_else(|| read_other(file))).collect()
+}
+
+fn is_misnamed_kustomization(path: &Path, source: &SourceFile) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    KUSTOMIZATION_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known) && name != *known)
+        && !source.text.contains(FLUX_GROUP)
+}
+
+fn misnamed_kustomization(source: &SourceFile) -> Manifest {
+    let message = "Kustomize does not take a file of this name for a kustomization";
+    let warning = Diagnostic::new(&MISSING_PATH, Severity::Warning, source.span(source.line_range(1)), message)
+        .with_symptom("where case counts in file names, as on Linux, `kustomize build` finds no kustomization here")
+        .with_help("rename it to kustomization.yaml");
+    Manifest { diagnostics: vec![warning], ..Manifest::default() }
 }
 
 fn is_hidden(path: &Path) -> bool {

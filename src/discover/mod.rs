@@ -13,6 +13,7 @@ mod ignores;
 mod kustomizations;
 mod loose;
 mod manifest;
+mod neighbours;
 mod plan;
 mod project;
 mod releases;
@@ -29,7 +30,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet, HashSetExt};
 
-pub use manifest::read_manifest;
+pub use manifest::{looks_like_manifest, read_manifest};
 pub use request::project_root;
 pub use skip::Skip;
 pub use unit::{Apply, Gap, Unit, UnitKind};

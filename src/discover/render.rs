@@ -138,7 +138,7 @@ impl Rendered {
                 return self.unit.gaps.push(Gap { reason, namespace: self.unit.namespace.clone() });
             }
             Err(Failure::Refused(diagnostic)) => {
-                self.has_failed = true;
+                self.has_failed |= diagnostic.severity == Severity::Error;
                 self.diagnostics.push(*diagnostic);
                 self.unit.gaps.push(Gap::new("Helm refuses to render it"));
             }

@@ -1,6 +1,6 @@
 //! Finds and renders the units of one project, in the order that decides which of them a file belongs to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::candidates::{Candidate, Candidates};
 use super::deploy::{self, Seed};
 use super::manifest::{UNREADABLE_FILE, read_manifest};
+use super::neighbours::Neighbours;
 use super::plan::{Interest, Source};
 use super::project::Project;
 use super::render::Rendered;
@@ -33,6 +34,7 @@ pub fn search(mut project: Project) -> Result<Found, Error> {
         candidates.iter().zip(&early).filter_map(|(candidate, it)| Some(Seed { candidate, rendered: it.as_ref()? }));
     let deployed = deploy::follow(project, &seeds.collect::<Vec<_>>());
 
+    let neighbours = Neighbours::new(project, &candidates);
     let render = |(mut candidate, early): (Candidate, Option<Rendered>)| {
         let is_replaced = match (candidate.listed, &candidate.plan.sources[0]) {
             (Some(position), _) if deployed.adopted.contains(&position) => true,
@@ -41,7 +43,8 @@ pub fn search(mut project: Project) -> Result<Found, Error> {
         };
         let early = if candidate.release_files(&deployed.claims) { None } else { early };
         let interest = candidate.plan.interest(project);
-        let is_needed = !is_replaced && (interest > Interest::None || project.needs_every_unit());
+        let is_needed =
+            !is_replaced && (interest > Interest::None || project.needs_every_unit() || neighbours.include(&candidate));
         is_needed.then(|| early.unwrap_or_else(|| Rendered::new(project, &candidate.plan, interest)).finish())
     };
     let others: Vec<Option<Rendered>> =
@@ -52,6 +55,10 @@ pub fn search(mut project: Project) -> Result<Found, Error> {
 
     let with_charts: Vec<usize> = (0..units.len()).filter(|&at| !units[at].charts.is_empty()).collect();
     for (chart, file) in chart_files.into_iter().filter(|(_, file)| project.focus.contains(file)) {
+        if is_alternative_values(&chart, &file) {
+            skipped.push((file, Skip::UnusedValues));
+            continue;
+        }
         for &position in &with_charts {
             if units[position].charts.contains(&chart) {
                 units[position].unit.files.push(file.clone());
@@ -73,6 +80,15 @@ pub fn search(mut project: Project) -> Result<Found, Error> {
     }
     skipped.extend(left_alone(project));
     Ok((units, skipped))
+}
+
+/// Such as `values-prod.yaml` or `ci/test-values.yaml`, which Helm reads only when it is told to.
+fn is_alternative_values(chart: &Path, file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.contains("values")
+        && !name.ends_with(".json")
+        && file != chart.join("values.yaml")
+        && !["templates", "charts"].iter().any(|folder| file.starts_with(chart.join(folder)))
 }
 
 impl Project<'_> {

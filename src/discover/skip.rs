@@ -19,6 +19,7 @@ pub enum Skip {
     Unlisted,
     Unreached,
     ChartNotRendered,
+    UnusedValues,
 }
 
 impl Skip {
@@ -48,6 +49,7 @@ impl fmt::Display for Skip {
             Self::Unlisted => "it lies beside a kustomization that does not list it",
             Self::Unreached => "only a component that no unit includes uses it",
             Self::ChartNotRendered => "its chart was not rendered",
+            Self::UnusedValues => "no unit renders its chart with these values; pass it to --values",
         })
     }
 }

@@ -38,7 +38,7 @@ pub fn keep_causes(mut findings: Vec<Vec<Finding>>, world: &World) -> Vec<Vec<Fi
     let mut refusals: HashMap<ObjectId, Refusal> = HashMap::default();
     for finding in findings.iter().flatten() {
         if finding.diagnostic.stage == Stage::Admission && finding.diagnostic.severity > Severity::Note {
-            let refusal = refusals.entry(finding.involved[0]).or_default();
+            let refusal = refusals.entry(finding.subject()).or_default();
             refusal.spans.extend(finding.diagnostic.spans());
             refusal.is_spoilt |= finding.spoils_object || refusal.spans.len() > MOST_REFUSED_PLACES;
         }
@@ -50,7 +50,7 @@ pub fn keep_causes(mut findings: Vec<Vec<Finding>>, world: &World) -> Vec<Vec<Fi
     };
     let is_wanted = |finding: &Finding| {
         // Objects of the cluster and of the previous state are looked up, never reported on.
-        matches!(finding.involved[0].origin, Origin::Unit(_))
+        matches!(finding.subject().origin, Origin::Unit(_))
             && (finding.diagnostic.stage <= Stage::Admission
                 || !finding.involved.iter().any(|id| follows_from(finding, id)))
     };
@@ -63,9 +63,9 @@ fn drop_checks_of_misread_objects(findings: &mut Vec<Finding>) {
     let mut misreadings: HashMap<ObjectId, Misreading> = HashMap::default();
     for finding in findings.iter() {
         if let Some(misreading) = Misreading::of(finding) {
-            let worst = misreadings.entry(finding.involved[0]).or_insert(misreading);
+            let worst = misreadings.entry(finding.subject()).or_insert(misreading);
             *worst = misreading.max(*worst);
         }
     }
-    findings.retain(|finding| !misreadings.get(&finding.involved[0]).is_some_and(|it| it.may_explain(finding)));
+    findings.retain(|finding| !misreadings.get(&finding.subject()).is_some_and(|it| it.may_explain(finding)));
 }

@@ -4,7 +4,7 @@ use crate::config::Options;
 use crate::diagnostic::Diagnostic;
 use crate::secrets::Secrets;
 use crate::source::Sources;
-use crate::spelling::{LONGEST_TEXT, clip};
+use crate::wording::{LONGEST_TEXT, clip};
 
 use super::inputs::Inputs;
 

@@ -76,11 +76,16 @@ fn read_clusters(tree: &FileTree, options: &Options) -> Result<Clusters, Error> 
 fn add_cluster(tree: &FileTree, options: &Options, clusters: &mut Clusters) -> Result<Range<usize>, Error> {
     let mut cluster = Unit::default();
     for path in &options.cluster {
-        let manifest = discover::read_manifest(tree.load(&tree.absolute(path)));
+        let file = tree.load(&tree.absolute(path));
+        let manifest = discover::read_manifest(file.clone());
         let fault = manifest.diagnostics.iter().find(|it| it.severity == Severity::Error || manifest.gap.is_some());
         if let Some(fault) = fault {
             let line = tree.sources.file(fault.span.file).line_of(fault.span.start as usize);
             return Err(Error::new(format!("--cluster {}:{line}: {}", path.display(), fault.message)));
+        }
+        // A `kubectl get` that failed leaves an empty file, and one that found nothing an empty `List`.
+        if manifest.objects.is_empty() && !file.is_ok_and(discover::looks_like_manifest) {
+            return Err(Error::new(format!("--cluster {}: it holds no Kubernetes object", path.display())));
         }
         cluster.objects.extend(manifest.objects);
     }

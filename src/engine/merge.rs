@@ -10,7 +10,7 @@ use crate::index::World;
 use crate::model::{Object, Workload};
 use crate::rules::Finding;
 use crate::source::Sources;
-use crate::spelling::shell_word;
+use crate::wording::shell_word;
 
 pub fn merge(mut diagnostics: Vec<Diagnostic>, findings: Vec<Vec<Finding>>, world: &World) -> Vec<Diagnostic> {
     let mut positions: HashMap<_, usize> = HashMap::default();
@@ -51,7 +51,7 @@ fn absorb(kept: &mut Diagnostic, other: Diagnostic) {
 
 /// The symptom and the command that are the same for most rules of a stage.
 pub fn with_defaults(finding: Finding, world: &World) -> Diagnostic {
-    let object = world.object(finding.involved[0]);
+    let object = world.object(finding.subject());
     let mut diagnostic = finding.diagnostic;
     if let Some(unit) = world.unit_of(object) {
         unit.explain_origin(&mut diagnostic, world.sources);

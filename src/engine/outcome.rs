@@ -7,6 +7,7 @@ use super::{Change, Inputs};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::discover::UnitKind;
 use crate::index::Applied;
+use crate::limits;
 use crate::secrets::Secrets;
 use crate::source::{FileId, FileTree, Sources, relative_name, repository_top};
 
@@ -73,7 +74,9 @@ pub struct Summary {
     /// Custom resources whose CRD is not at hand.
     pub unchecked_objects: usize,
     pub skipped_files: usize,
+    /// The first [`limits::LISTED_GAPS`].
     pub partly_checked: Vec<PartlyChecked>,
+    pub partly_checked_count: usize,
     /// This and the next two are findings that the counts above leave out.
     pub suppressed: usize,
     pub baselined: usize,
@@ -103,7 +106,9 @@ impl Summary {
             notes: count(Severity::Note),
             unresolved_references: diagnostics.iter().filter(|diagnostic| diagnostic.is_unresolved_reference).count(),
             skipped_files: inputs.skipped_files,
+            partly_checked_count: gaps.clone().count(),
             partly_checked: gaps
+                .take(limits::LISTED_GAPS)
                 .map(|(unit, gap)| PartlyChecked { unit: unit.name.clone(), reason: gap.reason.clone() })
                 .collect(),
             ..Self::default()

@@ -157,31 +157,55 @@ fn join(mut earlier: Report, mut later: Report) -> Report {
 mod tests {
     use super::*;
     use crate::config::Options;
-    use crate::diagnostic::INTERNAL_ERROR;
+    use crate::diagnostic::YAML_SYNTAX;
     use crate::discover::Unit;
     use crate::index::Clusters;
     use crate::model::Origin;
     use crate::source::Sources;
     use crate::yaml::node_of;
 
-    static FRAGILE: Check = Check {
-        rule: &INTERNAL_ERROR,
+    static OF_OBJECTS: Check = Check {
+        rule: &YAML_SYNTAX,
         run: Run::Object(|object, _, report| {
             assert!(object.name != "b", "cannot bear b");
             report.note(object, format!("saw {object}"));
         }),
     };
+    static OF_UNITS: Check = Check {
+        rule: &YAML_SYNTAX,
+        run: Run::Unit(|unit, report| {
+            assert!(unit.objects[0].name != "b", "cannot bear b");
+            report.note(&unit.objects[0], "saw its unit");
+        }),
+    };
+
+    /// For each unit, the rule and the message of its findings.
+    fn findings(checks: &Checks, units: &[&[&str]]) -> Vec<Vec<String>> {
+        let (options, sources, clusters) = (Options::default(), Sources::default(), Clusters::default());
+        let apply = |(position, names): (u32, &&[&str])| {
+            let objects = names.iter().map(|name| node_of(&format!("kind: Thing\nmetadata: {{name: {name}}}")));
+            Applied::new(Unit { objects: objects.collect(), ..Unit::default() }, Origin::Unit(position), &options)
+        };
+        let units: Vec<_> = (0..).zip(units).map(apply).collect();
+        let describe = |report: &Report| {
+            let diagnostics = report.findings.iter().map(|finding| &finding.diagnostic);
+            diagnostics.map(|it| format!("{}: {}", it.rule.id, it.message)).collect()
+        };
+        checks.run_on_all(&World::new(&options, &sources, &units, &clusters, None)).iter().map(describe).collect()
+    }
+
+    const FAILURE: &str = "internal-error: kubeseer itself failed while running yaml-syntax on Thing b: cannot bear b";
 
     #[test]
     fn a_panic_costs_one_rule_on_one_object() {
-        let (options, sources, clusters) = (Options::default(), Sources::default(), Clusters::default());
-        let objects = ["a", "b", "c"].map(|name| node_of(&format!("kind: Thing\nmetadata: {{name: {name}}}")));
-        let units = [Applied::new(Unit { objects: objects.into(), ..Unit::default() }, Origin::Unit(0), &options)];
-        let checks = Checks { of_objects: vec![&FRAGILE], of_units: Vec::new(), is_tracing: false };
+        let checks = Checks { of_objects: vec![&OF_OBJECTS], of_units: Vec::new(), is_tracing: false };
+        let expected = ["yaml-syntax: saw Thing a", "yaml-syntax: saw Thing c", FAILURE];
+        assert_eq!(findings(&checks, &[&["a", "b", "c"]]), [expected]);
+    }
 
-        let reports = checks.run_on_all(&World::new(&options, &sources, &units, &clusters, None));
-        let messages: Vec<_> = reports[0].findings.iter().map(|finding| finding.diagnostic.message.as_str()).collect();
-        let failure = "kubeseer itself failed while running internal-error on Thing b: cannot bear b";
-        assert_eq!(messages, ["saw Thing a", "saw Thing c", failure]);
+    #[test]
+    fn a_panic_costs_one_rule_on_one_unit() {
+        let checks = Checks { of_objects: Vec::new(), of_units: vec![&OF_UNITS], is_tracing: false };
+        assert_eq!(findings(&checks, &[&["b"], &["c"]]), [[FAILURE], ["yaml-syntax: saw its unit"]]);
     }
 }

@@ -26,6 +26,8 @@ pub struct Mended {
     /// What is left.
     pub after: Outcome,
     pub edits: usize,
+    /// Those with a fix that were left alone, since they are not among the given paths.
+    pub files_outside: usize,
     overlay: Overlay,
 }
 
@@ -35,13 +37,16 @@ pub fn mend(
     check: impl Fn(&dyn FileSystem) -> Result<Outcome, Error>,
 ) -> Result<Mended, Error> {
     let writable: Vec<PathBuf> = options.absolute_paths()?.iter().filter_map(|path| real_location(path)).collect();
-    let mut mended = Mended { before: None, after: check(&Disk)?, edits: 0, overlay: Overlay::default() };
+    let mut mended =
+        Mended { before: None, after: check(&Disk)?, edits: 0, files_outside: 0, overlay: Overlay::default() };
     for _ in 0..MOST_ROUNDS {
         let edits_before = mended.edits;
+        mended.files_outside = 0;
         for (path, (file, fixes)) in fixes_by_file(&mended.after, allows_unsafe) {
-            if writable.iter().any(|given| path.starts_with(given))
-                && let Some((text, edits)) =
-                    splice::apply(file, fixes.into_iter().filter_map(|it| Splice::of(it, file)))
+            if !writable.iter().any(|given| path.starts_with(given)) {
+                mended.files_outside += 1;
+            } else if let Some((text, edits)) =
+                splice::apply(file, fixes.into_iter().filter_map(|it| Splice::of(it, file)))
             {
                 mended.overlay.rewritten.insert(path, file.encoding.encode(&text));
                 mended.edits += edits;

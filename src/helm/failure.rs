@@ -14,6 +14,7 @@ const LONGEST_COMPLAINT: usize = 400;
 pub enum Failure {
     /// The chart may be fine, but its objects are not at hand. Says why.
     NotRendered(String),
+    /// An error, or a warning for a fault that no values can mend in a chart that was given none.
     Refused(Box<Diagnostic>),
 }
 
@@ -23,7 +24,9 @@ impl Failure {
         if let Some((_, names)) = complaint.split_once("missing in charts/ directory: ") {
             return Self::NotRendered(format!("the chart needs {names}; run `helm dependency build` in its folder"));
         }
-        let mut culprit = template_at_fault(&release.chart, &complaint);
+        let own_file = own_file_at_fault(helm, &release.chart, &complaint);
+        let fails_with_any_values = own_file.is_some() || complaint.starts_with("parse error at ");
+        let mut culprit = own_file.or_else(|| template_at_fault(&release.chart, &complaint));
         for (position, values) in release.values.iter().enumerate().filter(|(at, _)| stderr.contains(&values_name(*at)))
         {
             let (path, name) = match values {
@@ -41,15 +44,20 @@ impl Failure {
                 && helm.tree.load(path).is_ok_and(|file| file.text.contains(".Capabilities.APIVersions"))
         };
         match culprit {
-            Some((path, Some(_))) if asks_the_cluster(&path) => {
+            Some((path, Some(_))) if !fails_with_any_values && asks_the_cluster(&path) => {
                 Self::NotRendered(format!("a template that asks which APIs the cluster has fails: {complaint}"))
             }
-            Some((path, line)) if release.has_final_values => {
+            Some((path, line)) if release.has_final_values || fails_with_any_values => {
                 let span = span_of(helm, release, &path, line);
-                let diagnostic =
-                    Diagnostic::new(&HELM_TEMPLATE, Severity::Error, span, format!("Helm fails: {complaint}"));
+                let severity = if release.has_final_values { Severity::Error } else { Severity::Warning };
+                let help = if fails_with_any_values {
+                    "mend the file: no values can make up for it"
+                } else {
+                    "mend the template, or give it the value that it needs"
+                };
+                let diagnostic = Diagnostic::new(&HELM_TEMPLATE, severity, span, format!("Helm fails: {complaint}"));
                 let diagnostic = diagnostic.with_symptom("the install or upgrade stops before any request is sent");
-                Self::Refused(Box::new(diagnostic.with_help("mend the template, or give it the value that it needs")))
+                Self::Refused(Box::new(diagnostic.with_help(help)))
             }
             Some(_) => {
                 Self::NotRendered(format!("the chart fails with its default values, so pass --values: {complaint}"))
@@ -64,6 +72,18 @@ fn essence(stderr: &str) -> String {
     let error = stderr.split_once("Error: ").map_or(stderr, |(_, error)| error);
     let words: Vec<_> = error.split("Use --debug").next().unwrap_or(error).split_whitespace().collect();
     words.join(" ").chars().take(LONGEST_COMPLAINT).collect()
+}
+
+/// The chart's `values.yaml` or `Chart.yaml`, if Helm cannot parse it and no build step seems to fill it in first.
+fn own_file_at_fault(helm: &Helm, chart: &Path, complaint: &str) -> Option<(PathBuf, Option<usize>)> {
+    let name = ["values.yaml", CHART_FILE].into_iter().find(|it| complaint.contains(&format!("cannot load {it}")))?;
+    if !complaint.starts_with("cannot load ") {
+        // It is a subchart's, which may be packed.
+        return Some((chart.join(CHART_FILE), None));
+    }
+    let text = &helm.tree.load(&chart.join(name)).ok()?.text;
+    let is_filled_in = name == CHART_FILE && (text.contains("{{") || text.contains("${"));
+    (!is_filled_in).then(|| (chart.join(name), number_after(complaint, "line ")))
 }
 
 /// The innermost template that the complaint names, as in `shop/templates/web.yaml:12:20`.

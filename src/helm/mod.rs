@@ -14,6 +14,7 @@ pub use failure::Failure;
 use self::workspace::Workspace;
 use crate::config::Options;
 use crate::source::{FileId, FileTree, SourceFile, normalize};
+use crate::workers;
 
 pub const CHART_FILE: &str = "Chart.yaml";
 
@@ -83,6 +84,8 @@ impl<'a> Helm<'a> {
             return Err(Failure::NotRendered("the chart is not rendered under --no-helm".into()));
         }
         let program = command::find().ok_or_else(|| Failure::NotRendered("`helm` is not on the PATH".into()))?;
+        // Other charts can be rendered while this thread waits.
+        workers::start();
         let workspace = Workspace::new(self, release).map_err(Failure::NotRendered)?;
         let finished = command::run(&program, &workspace, release, self.options).map_err(Failure::NotRendered)?;
         let output = finished.map_err(|complaint| Failure::from_complaint(self, release, &complaint))?;

@@ -13,6 +13,7 @@ use crate::limits;
 use crate::source::EntryKind;
 
 pub const CHART_FOLDER: &str = "chart";
+const OUTSIDE: &str = "it lies outside the project";
 
 pub struct Workspace {
     folder: TempDir,
@@ -41,8 +42,12 @@ impl Workspace {
                 Values::Text(text) => fs::write(to, text).map_err(|error| failed(&release.chart, error))?,
                 // Through the tree, since a pipe can be read only once.
                 Values::File(path) if is_from_the_user(path) => {
+                    let real = helm.tree.filesystem.real_path(path);
+                    if path.starts_with(&helm.root) && real.is_ok_and(|real| !real.starts_with(&helm.root)) {
+                        return Err(failed(path, io::Error::other(OUTSIDE)));
+                    }
                     let file = helm.tree.load(path).map_err(|it| failed(path, io::Error::other(it.cause)))?;
-                    fs::write(to, &file.text).map_err(|error| failed(path, error))?;
+                    fs::write(to, file.encoding.encode(&file.text)).map_err(|error| failed(path, error))?;
                 }
                 Values::File(path) => copy.entry(path, &to).map_err(|error| failed(path, error))?,
             }
@@ -67,7 +72,7 @@ impl Copy<'_> {
         let filesystem = self.helm.tree.filesystem;
         let real = filesystem.real_path(from)?;
         if !real.starts_with(&self.helm.root) {
-            return Err(io::Error::other("it lies outside the project"));
+            return Err(io::Error::other(OUTSIDE));
         }
         self.entries += 1;
         if self.entries > limits::CHART_FILES || self.bytes > limits::FILE_BYTES {

@@ -5,7 +5,7 @@ use crate::model::{Object, Place};
 use crate::spelling;
 
 /// A slip leaves the start or the end of a name intact, so the name meant sorts this near in one of two orders.
-const NEIGHBOURS: usize = 12;
+pub const NEIGHBOURS: usize = 12;
 const KUSTOMIZE_HASH_LENGTH: usize = 10;
 
 #[derive(Clone, Debug)]
@@ -75,7 +75,7 @@ impl SortedNames {
     }
 }
 
-fn around(sorted: &[u32], is_before: impl FnMut(&u32) -> bool) -> &[u32] {
+pub fn around<T>(sorted: &[T], is_before: impl FnMut(&T) -> bool) -> &[T] {
     let middle = sorted.partition_point(is_before);
     &sorted[middle.saturating_sub(NEIGHBOURS)..sorted.len().min(middle + NEIGHBOURS)]
 }

@@ -2,13 +2,12 @@
 
 use ecow::EcoString;
 
+use super::near_miss::{NEIGHBOURS, around};
 use super::{Index, NearMiss};
 use crate::model::{Object, ObjectId, Origin, Place, Workload};
 use crate::selector::{Labelled, Selector, expression_matches};
 use crate::spelling;
 
-/// How many workloads are compared for each word of a selector, which keeps thousands of misses linear.
-const NEIGHBOURS: usize = 12;
 /// Words that say which kind of object a name belongs to, not which program.
 const KIND_WORDS: [&str; 11] =
     ["svc", "service", "headless", "lb", "nodeport", "pdb", "budget", "netpol", "deploy", "deployment", "sts"];
@@ -62,9 +61,8 @@ impl Words {
 
     fn add_neighbours(&self, namespace: &str, word: &str, found: &mut Vec<ObjectId>) {
         for (list, reading) in self.0.iter().zip(readings(word)) {
-            let middle = list.partition_point(|(at, known, _)| (at.as_str(), known) < (namespace, &reading));
-            let around = &list[middle.saturating_sub(NEIGHBOURS)..list.len().min(middle + NEIGHBOURS)];
-            found.extend(around.iter().filter(|(at, ..)| at == namespace).map(|(.., id)| *id));
+            let near = around(list, |(at, known, _)| (at.as_str(), known) < (namespace, &reading));
+            found.extend(near.iter().filter(|(at, ..)| at == namespace).map(|(.., id)| *id));
         }
     }
 }

@@ -110,6 +110,11 @@ impl<'a> Files<'a> {
         respelled.into_iter().chain(other_levels.into_iter().flatten()).find(|other| self.locate(folder, other).is_ok())
     }
 
+    /// Whether `written` names a place in the project, from which a link leads to `real` outside it.
+    pub fn is_link_out(&self, folder: &Path, written: &str, real: &Path) -> bool {
+        !real.starts_with(&self.project_root) && normalize(&folder.join(written)).starts_with(&self.project_root)
+    }
+
     /// Whether the kustomization in `folder` may read `file`. Both have their links resolved.
     pub fn access(&self, folder: &Path, file: &Path, restrictor: Restrictor) -> Access {
         match restrictor {

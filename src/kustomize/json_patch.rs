@@ -6,7 +6,8 @@ use super::resource::Resource;
 use super::values::check_size;
 use crate::limits;
 use crate::source::Span;
-use crate::spelling::{self, counted};
+use crate::spelling::{self};
+use crate::wording::counted;
 use crate::yaml::{Dialect, Entry, Node};
 
 /// `target` is only named in findings.

@@ -156,7 +156,7 @@ impl Kustomization {
             let is_path = !written.is_empty() && !written.contains('\n') && !is_remote(written);
             match is_path.then(|| files.locate(folder, written)) {
                 Some(Ok((path, EntryKind::File))) => references.files.push(path),
-                Some(Ok((path, EntryKind::Folder))) if may_be_folder => {
+                Some(Ok((path, EntryKind::Folder))) if may_be_folder && !files.is_link_out(folder, written, &path) => {
                     references.folders.push(path);
                     folder_entries.push(entry.span());
                 }

@@ -206,6 +206,9 @@ impl Layer<'_> {
         }
         let (path, kind) = self.builder.files.find(&self.kustomization.folder, written, span)?;
         if kind == EntryKind::Folder {
+            if self.leaves_by_link(written, &path) {
+                return Ok(());
+            }
             let base = self.builder.base(&*self.kustomization_in(&path, entry, false)?, &self.context);
             self.log.bases.push(base.clone());
             self.log.has_failed |= base.log.has_failed;
@@ -253,6 +256,9 @@ impl Layer<'_> {
                 let message = format!("`{written}` is a file, but a component is a folder");
                 return refuse(&PATH, span, message, "name the folder that holds its kustomization.yaml");
             };
+            if self.leaves_by_link(written, &folder) {
+                continue;
+            }
             self.state.components += 1;
             if self.state.components > limits::KUSTOMIZE_COMPONENTS {
                 let limit = limits::KUSTOMIZE_COMPONENTS;
@@ -268,6 +274,15 @@ impl Layer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// If so, the folder is not read, which leaves a gap.
+    fn leaves_by_link(&mut self, written: &str, real: &Path) -> bool {
+        let leaves = self.builder.files.is_link_out(&self.kustomization.folder, written, real);
+        if leaves {
+            self.leave_gap(format!("{written} is a link that leaves the project"), true);
+        }
+        leaves
     }
 
     pub fn reborrow(&mut self) -> Layer<'_> {

@@ -176,7 +176,7 @@ impl<'a> Builder<'a> {
         for diagnostic in &mut build.diagnostics {
             diagnostic.confirm = Some(format!(
                 "kustomize build {}",
-                crate::spelling::shell_word(&self.files.tree.name_of(&kustomization.folder))
+                crate::wording::shell_word(&self.files.tree.name_of(&kustomization.folder))
             ));
         }
         build.files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));

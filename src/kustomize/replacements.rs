@@ -13,7 +13,7 @@ use super::shape::{KINDS, NAMES, Settings, Shape, Strictness, TEXTS};
 use super::{print, text, values};
 use crate::limits;
 use crate::source::{Sources, Span};
-use crate::spelling::counted;
+use crate::wording::counted;
 use crate::yaml::{self, Dialect, Node, ScalarKind};
 
 const OPTIONS: Shape = Fields(&[&[("delimiter", Text), ("index", Int), ("encoding", Text), ("create", Bool)]]);

@@ -2,8 +2,8 @@
 
 use super::faults::{FIELD, Outcome, refusal};
 use crate::diagnostic::{Diagnostic, Fix};
-use crate::spelling;
 use crate::yaml::{Entry, Node};
+use crate::{spelling, wording};
 
 pub enum Shape {
     Any,
@@ -130,7 +130,7 @@ fn unknown_field(entry: &Entry, known: &[&str]) -> Diagnostic {
             ..refusal(&FIELD, span, message, format!("did you mean `{meant}`?"))
         },
         None => {
-            refusal(&FIELD, span, message, format!("check its indentation; known here: {}", spelling::listed(known)))
+            refusal(&FIELD, span, message, format!("check its indentation; known here: {}", wording::listed(known)))
         }
     }
 }

@@ -16,7 +16,20 @@ pub fn parse_file(file: &SourceFile, dialect: Dialect) -> Parsed {
     if let Some(last) = parsed.documents.last_mut().filter(|_| !file.text.ends_with('\n')) {
         drop_added_break(last, &file.text);
     }
+    if dialect == Dialect::Kustomize && matches!(file.encoding, Encoding::Utf16Le | Encoding::Utf16Be) {
+        keep_first_document(&mut parsed);
+    }
     parsed
+}
+
+/// Kustomize looks for `---` in the bytes, so it finds none in UTF-16.
+fn keep_first_document(parsed: &mut Parsed) {
+    let Some(second) = parsed.documents.get(1).filter(|_| parsed.error.is_none()) else { return };
+    let start = second.entries().first().map_or(second.span(), |entry| entry.key.span());
+    let error = ParseError::new(start, "the file is UTF-16, of which only the first document is read");
+    parsed.error = Some(error.help("save it as UTF-8").of_kind(ErrorKind::IgnoredRest));
+    parsed.documents.truncate(1);
+    parsed.duplicate_keys.retain(|key| key.second.start < start.start);
 }
 
 /// kubectl ends the last line of a text, and so does the reader. Kustomize does not, which shows in a block scalar.

@@ -4,8 +4,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde::Deserialize;
 
 use super::{At, Object, at};
+pub use crate::schema::GATEWAY_GROUP as GROUP;
 
-pub const GROUP: &str = "gateway.networking.k8s.io";
 pub const ROUTE_KINDS: [&str; 5] = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"];
 
 /// Every field may be absent: admission says so, and the rest of the object is still read.

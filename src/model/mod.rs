@@ -23,6 +23,6 @@ pub use cursor::At;
 pub(crate) use cursor::at;
 pub use image::Image;
 pub use kinds::Kind;
-pub use object::{Object, ObjectId, Origin, has_placeholder};
+pub use object::{LAST_APPLIED, Object, ObjectId, Origin, has_placeholder};
 pub use place::{FieldName, Place};
-pub use workload::{ContainerRole, Controller, Workload};
+pub use workload::{ContainerRole, Controller, DEFAULT_GRACE_SECONDS, Workload};

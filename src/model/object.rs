@@ -11,6 +11,9 @@ use crate::diagnostic::ObjectName;
 use crate::selector::Labelled;
 use crate::yaml::{Decoded, Node, is_same_name};
 
+/// The annotation in which client-side apply keeps a copy of the object.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {
     /// The position of its unit among all units.

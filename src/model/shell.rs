@@ -159,6 +159,8 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(crate::invariants::seeded())]
+
         #[test]
         fn any_text_is_read_to_its_end(script in "[ -~\\n\\\\é]{0,60}") {
             assert!(steps(&script).iter().all(|step| !step.words.is_empty()));

@@ -12,6 +12,8 @@ use super::{At, Object, Place, at};
 use crate::selector::{Labelled, Labels, Selector};
 use crate::yaml::Node;
 
+pub const DEFAULT_GRACE_SECONDS: i64 = 30;
+
 /// The typed object behind a [`Workload`].
 #[derive(Clone, Copy, Debug)]
 #[expect(clippy::enum_variant_names, reason = "the variants are named as the kinds are")]

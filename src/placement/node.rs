@@ -8,6 +8,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use crate::config::NodePool;
 use crate::index::Index;
+use crate::limits;
 use crate::model::{At, Object, Place, at, pool};
 use crate::quantity::Amount;
 use crate::selector::{Labelled, Labels};
@@ -17,8 +18,6 @@ pub const CORDON: &str = "node.kubernetes.io/unschedulable";
 pub const NOT_READY: &str = "node.kubernetes.io/not-ready";
 const ZONE: &str = "topology.kubernetes.io/zone";
 const DEFAULT_POOL_PODS: i64 = 110;
-/// Pools are expanded up to this many Nodes in all.
-const MOST_POOLED_NODES: usize = 60_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Taint<'a> {
@@ -59,7 +58,7 @@ impl<'a> Node<'a> {
         let pools = unit.options.node_pools.iter().map(|pool| (pool, None)).chain(in_files);
         let mut pooled =
             pools.flat_map(|(pool, object)| (0..pool.count.max).map(move |at| Self::pooled(pool, object, at)));
-        nodes.extend(pooled.by_ref().take(MOST_POOLED_NODES));
+        nodes.extend(pooled.by_ref().take(limits::POOLED_NODES));
         (nodes, pooled.next().is_some())
     }
 

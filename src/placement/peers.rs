@@ -7,6 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use super::pod::Pod;
 use crate::index::Index;
 use crate::model::Workload;
+use crate::network::namespace_matches;
 use crate::selector::{Labelled, Selector};
 
 /// Pods are named by their position in the scene. A Pod may be its own peer.
@@ -132,12 +133,6 @@ pub fn refers_to(term: &PodAffinityTerm, own: &Workload, other: &Workload, unit:
         Some(selector) if selector.is_empty() => Some(true),
         _ if listed.iter().any(|name| Some(name.as_str()) == namespace) => Some(true),
         None => namespace.map(|_| false),
-        Some(selector) => {
-            let object = unit.namespace_object(namespace);
-            let mut labels = object.and_then(|it| it.metadata.labels.clone()).unwrap_or_default();
-            labels.insert("kubernetes.io/metadata.name".into(), namespace?.into());
-            let matches = selector.matches(&labels);
-            (matches || object.is_some() || unit.options.complete).then_some(matches)
-        }
+        Some(selector) => namespace_matches(unit, namespace, selector),
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::printable;
 use crate::engine::FileStatus;
-use crate::spelling::{counted, listed};
+use crate::wording::{counted, listed};
 
 const VERSION: u32 = 1;
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{Listing, printable};
 use crate::engine::{Change, Outcome, PartlyChecked};
 use crate::fix;
-use crate::spelling::{clip, counted};
+use crate::wording::{clip, counted};
 
 const MOST_GAPS_SHOWN: usize = 10;
 
@@ -20,7 +20,10 @@ pub fn lines(listing: &Listing) -> Vec<String> {
     let describe = |PartlyChecked { unit, reason }: &_| format!("Partly checked: {unit}: {reason}");
     let mut lines: Vec<_> = gaps.iter().take(MOST_GAPS_SHOWN).map(describe).collect();
     if gaps.len() > MOST_GAPS_SHOWN {
-        lines.push(format!("Partly checked: {} more, which --format json lists", gaps.len() - MOST_GAPS_SHOWN));
+        lines.push(format!(
+            "Partly checked: {} more; see --format json",
+            outcome.summary.partly_checked_count - MOST_GAPS_SHOWN
+        ));
     }
     lines.extend(left_out(listing));
     lines.extend(fixable(outcome));

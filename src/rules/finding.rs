@@ -28,6 +28,11 @@ impl Finding {
         finding
     }
 
+    /// The object that the finding points into.
+    pub fn subject(&self) -> ObjectId {
+        self.involved[0]
+    }
+
     fn doubt_placeholder(&mut self, place: Place) {
         if place.text().is_some_and(has_placeholder) {
             self.at_most(Severity::Warning);
@@ -51,7 +56,7 @@ impl Finding {
     /// or may be in another namespace.
     pub fn rests_on(&mut self, object: &Object) -> &mut Self {
         let is_of_other_unit = matches!(
-            (self.involved[0].origin, object.id.origin),
+            (self.subject().origin, object.id.origin),
             (Origin::Unit(own), Origin::Unit(other)) if own != other
         );
         let may_be_apart = self.has_namespace.zip(has_namespace(object)).is_some_and(|(own, other)| own != other);

@@ -172,7 +172,7 @@ fn repeated_item(list: &Schema, node: &Node) -> Option<Breach> {
     let telling = |item| if let [key] = &keys[..] { Node::get(item, key).unwrap_or(item) } else { item };
     let fact = match &keys[..] {
         [] | [_] => "is the same as in an earlier item".into(),
-        keys => format!("repeats the {} of an earlier item", crate::spelling::listed(keys)),
+        keys => format!("repeats the {} of an earlier item", crate::wording::listed(keys)),
     };
     Some(
         Breach::new(telling(second), fact, "remove one of the two, or make them differ")

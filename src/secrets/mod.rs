@@ -175,6 +175,12 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_in_utf_16_without_a_mark_is_hidden_whole() {
+        let wide: String = "kind: Secret\ndata: {token: hunter2}\n".chars().flat_map(|c| [c, '\0']).collect();
+        assert!(!shown("a.yaml", &wide).replace('\0', "").contains("hunter"));
+    }
+
+    #[test]
     fn what_only_names_a_secret_is_shown() {
         let text = "kind: Gateway\nspec:\n  refs:\n  - {kind: Secret, name: tls} # note\n---\n\
                     kind: ConfigMap\nmetadata: {name: a}\ndata: {secret: public}\n";

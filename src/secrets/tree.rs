@@ -15,6 +15,10 @@ pub fn secret_ranges(file: &SourceFile) -> Ranges {
     if is_env_file(file) {
         return lines::assignments(text);
     }
+    // UTF-16 without its mark has no structure to go by, but a reader sees the values.
+    if text.contains('\0') && has_secret_word(&text.replace('\0', "")) {
+        return std::iter::once(0..text.len()).collect();
+    }
     if !has_secret_word(text) {
         return Vec::new();
     }

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::limits;
+use crate::{limits, workers};
 
 const SMALL_FILE_BYTES: usize = 4096;
 
@@ -41,7 +41,10 @@ impl FileSystem for Disk {
         let (mut file, mut start, mut length) = (File::open(path)?, [0; SMALL_FILE_BYTES], 0);
         while length < start.len() {
             match file.read(&mut start[length..]) {
-                Ok(0) => return Ok(start[..length].to_vec()),
+                Ok(0) => {
+                    workers::expect_work(length);
+                    return Ok(start[..length].to_vec());
+                }
                 Ok(more) => length += more,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error),
@@ -52,6 +55,7 @@ impl FileSystem for Disk {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
+        workers::expect_work(0);
         let describe = |entry: fs::DirEntry| Ok((entry.file_name(), kind_of(entry.file_type()?)));
         fs::read_dir(folder)?.map(|entry| describe(entry?)).collect()
     }
@@ -84,6 +88,7 @@ pub fn read_within_limit(reader: impl Read, expected_size: u64) -> io::Result<Ve
     }
     let mut bytes = Vec::with_capacity(expected_size as usize);
     reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    workers::expect_work(bytes.len());
     if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 

@@ -2,10 +2,8 @@
 
 use std::fmt::Write;
 
+use super::fast::LONGEST_KEY;
 use super::{Dialect, Entry, Node, ScalarKind, respell_timestamp};
-
-/// A parser looks only 1,024 characters ahead for the colon of a key.
-const LONGEST_SIMPLE_KEY: usize = 1000;
 
 /// Appends one document, which ends with a line break.
 pub fn emit(node: &Node, out: &mut String) {
@@ -73,7 +71,7 @@ fn write_value(node: &Node, indent: usize, out: &mut String) {
 fn write_entry(Entry { key, value }: &Entry, indent: usize, out: &mut String) {
     let start = out.len();
     write_scalar(key, out);
-    if out.len() - start > LONGEST_SIMPLE_KEY {
+    if out.len() - start > LONGEST_KEY {
         out.insert_str(start, "? ");
         out.push('\n');
         pad(indent, out);
@@ -183,6 +181,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::invariants::seeded())]
+
         #[test]
         fn what_is_emitted_reads_back_the_same(tree in trees(node_of("a").span())) {
             prop_assume!(!tree.is_null());

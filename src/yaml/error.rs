@@ -138,6 +138,10 @@ pub fn with_likely_cause(error: ParseError, file: &SourceFile, document: Range<u
         let help = "check the rendered output, as in `helm template CHART | kubeseer check -`";
         return found(start, 2, "this is a template that has not been rendered", help).of_kind(ErrorKind::Template);
     }
+    if let Some(at) = file.text[document.clone()].find("\r---") {
+        let message = "a `---` after a lone carriage return does not separate documents";
+        return found(document.start + at + 1, 3, message, "save the file with LF or CRLF line ends");
+    }
     // The parser often notices only on the line after the cause.
     let line = file.line_of(error.span.start as usize);
     for range in [line, line.saturating_sub(1).max(1)].map(|line| file.line_range(line)) {

@@ -22,7 +22,7 @@ pub use name::{NameFilter, is_name_in_any_case, is_same_name};
 pub use node::{Entry, Node};
 pub use scalar::{Dialect, ScalarKind};
 pub use stream::{Parsed, parse, parse_on_this_thread};
-pub use timestamp::respell_timestamp;
+pub use timestamp::{is_digits, respell_timestamp};
 
 #[cfg(any(test, fuzzing))]
 pub use fast::assert_readers_agree;

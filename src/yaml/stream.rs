@@ -13,6 +13,7 @@ use crate::source::SourceFile;
 const PARALLEL_BYTES: usize = 256 << 10;
 /// Small jobs let a thread that gets ahead take over from the others.
 const DOCUMENTS_PER_JOB: usize = 128;
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parsed {
@@ -67,6 +68,9 @@ fn parse_json_then_yaml(file: &SourceFile) -> Parsed {
             }
             Err(error) => json_error = Some(error),
         }
+    }
+    if offset > 0 && file.text[offset..].trim_ascii().is_empty() {
+        return values;
     }
     let mut rest = parse_yaml(file, offset..file.text.len(), Dialect::Kubectl);
     if let (Some(json_error), Some(yaml_error)) = (json_error, &mut rest.error)
@@ -124,6 +128,10 @@ fn split(file: &SourceFile, range: Range<usize>, dialect: Dialect) -> Vec<Piece>
 
 fn read_piece(mut parsed: Parsed, file: &SourceFile, piece: Piece, dialect: Dialect) -> Parsed {
     let range = match piece {
+        // Joining files leaves the byte order mark of each at the start of a document.
+        Piece::Document(range) if file.text[range.clone()].starts_with(BYTE_ORDER_MARK) => {
+            range.start + BYTE_ORDER_MARK.len_utf8()..range.end
+        }
         Piece::Document(range) => range,
         Piece::BadSeparator(line) => {
             let error = ParseError::new(file.span(line), "a `---` line holds more than the three dashes");
@@ -201,6 +209,15 @@ pub mod tests {
     }
 
     #[test]
+    fn a_mark_before_a_later_document_and_a_tab_after_json_are_harmless() {
+        let sources = Sources::default();
+        for text in ["a: 1\n---\n\u{FEFF}b: 2\nc: 3\n", "{\"a\": 1}\n{\"b\": 2}\n\t\n"] {
+            let parsed = parse(sources.add_text("a", text), Dialect::Kubectl);
+            assert_eq!((parsed.documents[1].get("b").and_then(Node::as_int), parsed.error), (Some(2), None));
+        }
+    }
+
+    #[test]
     fn only_kustomize_takes_a_tag_on_the_first_separator() {
         let sources = Sources::default();
         let file = sources.add_text("a", "--- !!map\na: 1\n");
@@ -239,6 +256,7 @@ pub mod tests {
             ("a: 1\n--- b\n", 2, "three dashes"),
             ("{\"a\": 1\n\"b\": 2}", 2, "JSON needs a `,`"),
             ("  a: 1\nb: 2\n", 2, "silently ignored"),
+            ("a: 1\r---\rb: 2\r", 1, "carriage return"),
             ("a: 1\nb: \0\n", 2, "U+0000"),
             ("a: 1\nb: [!x, y]\n", 2, "starts a tag"),
         ];

@@ -60,10 +60,11 @@ fn standard_input_is_one_unit() {
 
 #[test]
 fn what_prevents_a_run_is_status_2_on_standard_error() {
-    let project = Project::with(&[("nodes.yaml", "kind: [")]);
+    let project = Project::with(&[("nodes.yaml", "kind: ["), ("failed.yaml", "")]);
     for (arguments, cause) in [
         (&["check", "absent"][..], "absent"),
         (&["check", "--cluster", "nodes.yaml"], "nodes.yaml:1"),
+        (&["check", "--cluster", "failed.yaml"], "failed.yaml: it holds no Kubernetes object"),
         (&["check", "--kube-version", "1.20"], "1.31 to 1.37"),
         (&["explain", "replicas-figth-hpa"], "did you mean `replicas-fight-hpa`"),
     ] {
@@ -92,4 +93,14 @@ fn a_closed_pipe_is_no_failure() {
     drop(reader);
     let output = command_in(Path::new("."), &["rules"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_report_is_not_written_through_a_link() {
+    let project = Project::with(&[("app.yaml", SETTINGS), ("precious", "kept")]);
+    std::os::unix::fs::symlink("precious", project.path().join("report")).unwrap();
+    assert_eq!(project.run(&["check", "--format", "json", "--output", "report"]).status, 0);
+    let read = |name| std::fs::read_to_string(project.path().join(name)).unwrap();
+    assert!(read("precious") == "kept" && read("report").contains("summary"));
 }

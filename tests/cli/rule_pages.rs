@@ -24,6 +24,14 @@ fn example(section: &str) -> (Project, Vec<&str>) {
     (project, arguments)
 }
 
+/// Edits, if there are any, take a finding away and bring no error or warning of another rule.
+fn fixes_only_mend(project: &Project, arguments: &[&str], before: &[serde_json::Value]) -> bool {
+    let run = project.run(&[&["check", "--format", "json", "--fix", "--unsafe-fixes"], arguments].concat());
+    let is_known = |it: &serde_json::Value| before.iter().any(|old| old["rule"] == it["rule"]);
+    let after: Vec<_> = run.diagnostics().into_iter().filter(|it| is_known(it) || it["severity"] != "note").collect();
+    run.stderr.contains("made 0 edits") || (after.len() < before.len() && after.iter().all(is_known))
+}
+
 fn mistakes_on_page(id: &str, stage: &str) -> Vec<String> {
     let page = Project::new().run(&["explain", id]).stdout;
     assert!(page.starts_with(&format!("# {id}\n\n")), "{id}: the page does not start with its id");
@@ -41,6 +49,7 @@ fn mistakes_on_page(id: &str, stage: &str) -> Vec<String> {
                 && text(diagnostic, "stage") == stage
         };
         let is_right = if section.starts_with("Fails") { own.iter().any(is_complete) } else { own.is_empty() };
+        let is_right = is_right && fixes_only_mend(&project, &arguments, &found);
         if !is_right || others.iter().any(|diagnostic| text(diagnostic, "severity") != "note") {
             let heading = section.lines().next().unwrap_or_default();
             mistakes.push(format!("{id}, {heading}: {:?}", found.iter().map(describe).collect::<Vec<_>>()));
@@ -50,6 +59,7 @@ fn mistakes_on_page(id: &str, stage: &str) -> Vec<String> {
 }
 
 /// A failing example gets its rule's finding, with a symptom and help, and no error or warning of another rule.
+/// Its fix, if it has one, mends it.
 #[test]
 fn failing_examples_fail_and_their_twins_pass() {
     let listing = Project::new().run(&["rules"]).stdout;

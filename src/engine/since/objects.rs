@@ -11,7 +11,7 @@ use crate::discover::Unit;
 use crate::engine::predecessors::{Key, key};
 use crate::index::Applied;
 use crate::model::{Object, Workload};
-use crate::yaml::Node;
+use crate::schema::is_same;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -40,7 +40,7 @@ pub fn changes(previous: &[Applied], current: &[Applied], removed: &[Applied]) -
         };
     }
     let has_twin = |it: &Object, among: &HashMap<Key, &Object>| {
-        among.get(&key(it)).is_some_and(|other| means_the_same(&it.node, &other.node))
+        among.get(&key(it)).is_some_and(|other| is_same(&it.node, &other.node))
     };
     let change = |&(unit, old, new): &Difference| {
         let (action, object, restarts_pods) = match (old, new) {
@@ -63,7 +63,7 @@ fn differences<'a>(unit: &'a Unit, old: &'a [Object], new: &'a [Object]) -> Vec<
     let has_failed = new.is_empty() && !unit.gaps.is_empty();
     let differs = |(_, old, new): &Difference| match (old, new) {
         (_, Some(new)) if !unit.is_asked_about(new.id.position as usize) => false,
-        (Some(old), Some(new)) => !means_the_same(&old.node, &new.node),
+        (Some(old), Some(new)) => !is_same(&old.node, &new.node),
         // A unit that no longer builds removes nothing.
         _ => !has_failed,
     };
@@ -78,25 +78,5 @@ fn restarts(old: &Object, new: &Object) -> bool {
         || spec(new, &["replicas"]).is_some_and(|it| it.as_int() == Some(0))
         || spec(new, &["updateStrategy", "type"]).is_some_and(|it| it.text() == Some("OnDelete"));
     let templates = spec(old, &["template"]).zip(spec(new, &["template"]));
-    rolls && !waits && Workload::of(new).is_some() && templates.is_some_and(|(old, new)| !means_the_same(&old, &new))
-}
-
-/// Places, quoting, the order of keys and null entries do not count.
-fn means_the_same(left: &Node, right: &Node) -> bool {
-    fn sorted(node: &Node) -> Vec<(&str, &Node)> {
-        let present = node.entries().iter().filter(|entry| !entry.value.is_null());
-        let mut entries: Vec<_> = present.map(|entry| (entry.name(), &entry.value)).collect();
-        entries.sort_unstable_by_key(|(name, _)| *name);
-        entries
-    }
-    match (left, right) {
-        (Node::Map { .. }, Node::Map { .. }) => {
-            let (left, right) = (sorted(left), sorted(right));
-            left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a.0 == b.0 && means_the_same(a.1, b.1))
-        }
-        (Node::List { items: left, .. }, Node::List { items: right, .. }) => {
-            left.len() == right.len() && left.iter().zip(right).all(|(a, b)| means_the_same(a, b))
-        }
-        _ => left.scalar_kind().is_some() && (left.scalar_kind(), left.text()) == (right.scalar_kind(), right.text()),
-    }
+    rolls && !waits && Workload::of(new).is_some() && templates.is_some_and(|(old, new)| !is_same(&old, &new))
 }

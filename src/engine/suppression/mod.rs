@@ -83,8 +83,8 @@ impl<'a> Suppressions<'a> {
             return;
         }
         for of_unit in findings {
-            of_unit.retain(|Finding { diagnostic, involved, .. }| {
-                let annotation = annotation(self.world.object(involved[0]));
+            of_unit.retain(|finding| {
+                let (diagnostic, annotation) = (&finding.diagnostic, annotation(self.world.object(finding.subject())));
                 let position = annotation.and_then(|(span, _)| self.annotations.get(&(span, diagnostic.rule.id)));
                 !position.copied().is_some_and(|position| self.accept(diagnostic, &[position]))
             });

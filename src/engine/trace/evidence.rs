@@ -27,6 +27,10 @@ pub struct Found {
 }
 
 impl Found {
+    pub fn subject(&self) -> ObjectId {
+        self.involved[0]
+    }
+
     pub fn is_serious(&self) -> bool {
         self.diagnostic.severity > Severity::Note
     }
@@ -48,7 +52,7 @@ pub fn is_within(inner: &str, outer: &str) -> bool {
 /// A finding on a value that is filled in at deployment says only that the field was not checked.
 fn unknown_value(finding: &Finding, world: &World) -> Option<Observation> {
     let Diagnostic { stage, severity, path, .. } = &finding.diagnostic;
-    let (object, path) = (world.object(finding.involved[0]), path.as_deref()?);
+    let (object, path) = (world.object(finding.subject()), path.as_deref()?);
     let text = format!("{path} of {object} is filled in at deployment; check the rendered manifests");
     (*severity > Severity::Note).then_some(Observation { object: object.id, stage: *stage, is_known: false, text })
 }
@@ -90,7 +94,7 @@ impl Evidence {
         }
         // A Gateway is involved in the findings of thousands of routes; its own must be found without reading those.
         for (id, positions) in &mut evidence.involving {
-            positions.sort_by_key(|&position| evidence.findings[position].involved[0] != *id);
+            positions.sort_by_key(|&position| evidence.findings[position].subject() != *id);
         }
         evidence
     }
@@ -109,7 +113,7 @@ impl Evidence {
 
     /// The findings whose fault it is.
     pub fn on(&self, object: &Object) -> impl Iterator<Item = &Found> {
-        self.involving(object).take_while(|found| found.involved[0] == object.id)
+        self.involving(object).take_while(|found| found.subject() == object.id)
     }
 
     pub fn observed(&self, object: &Object) -> &[Observation] {

@@ -12,7 +12,7 @@ use crate::index::{Lookup, World};
 use crate::model::gateway::GROUP;
 use crate::model::{At, Object, ObjectId, Origin, Workload};
 use crate::network::{Backend, pod_port, service_ports};
-use crate::spelling::listed;
+use crate::wording::listed;
 
 #[derive(Default)]
 pub struct Graph {

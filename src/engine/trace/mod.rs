@@ -21,7 +21,8 @@ use crate::diagnostic::{Diagnostic, ObjectName, Severity, Stage};
 use crate::index::{Index, World};
 use crate::model::{Object, Workload};
 use crate::source::{Disk, FileTree, Sources, Span};
-use crate::spelling::{closest, listed};
+use crate::spelling::closest;
+use crate::wording::listed;
 
 pub struct Trace {
     pub sources: Sources,
@@ -29,6 +30,8 @@ pub struct Trace {
     pub graph: Graph,
     /// Errors and warnings that stand in the way of none of these workloads.
     pub other_findings: usize,
+    /// The first panic, if there was one. A stage may then look passed that was not checked.
+    pub own_failure: Option<String>,
 }
 
 pub struct WorkloadTrace {
@@ -94,16 +97,12 @@ impl WorkloadTrace {
 pub fn trace(options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
     let sources = Sources::default();
     let inputs = Inputs::read(&FileTree::new(&sources, &Disk, &options.absolute_working_directory()?), options)?;
-    let (workloads, graph, other_findings) = follow(&inputs, &sources, options, wanted)?;
-    Ok(Trace { sources, workloads, graph, other_findings })
+    let trace = follow(&inputs, &sources, options, wanted)?;
+    Ok(Trace { sources, ..trace })
 }
 
-fn follow(
-    inputs: &Inputs,
-    sources: &Sources,
-    options: &Options,
-    wanted: Option<&str>,
-) -> Result<(Vec<WorkloadTrace>, Graph, usize), Error> {
+/// Everything but the sources, which are borrowed until it returns.
+fn follow(inputs: &Inputs, sources: &Sources, options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
     let world = World::new(options, sources, &inputs.units, &inputs.cluster, inputs.previous.as_deref());
     let units: Vec<_> = (0..world.units.len()).into_par_iter().map(|position| Index::new(&world, position)).collect();
     let chosen = choose(&units, wanted)?;
@@ -118,7 +117,8 @@ fn follow(
     let shown = workloads.iter().flat_map(|workload| &workload.stages).flat_map(|stage| &stage.findings);
     let mut seen: HashSet<_> = shown.map(key).collect();
     let other_findings = evidence.all().filter(|it| it.severity > Severity::Note && seen.insert(key(it))).count();
-    Ok((workloads, graph, other_findings))
+    let own_failure = evidence.all().find(|it| it.is_internal_error()).map(|it| it.message.clone());
+    Ok(Trace { sources: Sources::default(), workloads, graph, other_findings, own_failure })
 }
 
 fn choose<'u, 'a>(units: &'u [Index<'a>], wanted: Option<&str>) -> Result<Vec<(&'u Index<'a>, Workload<'a>)>, Error> {

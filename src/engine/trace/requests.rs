@@ -8,7 +8,7 @@ use crate::model::gateway::RouteSpec;
 use crate::model::{At, Origin, Workload};
 use crate::network::{Backend, Share, describe_path, pod_port, rule_matches, service_ports};
 use crate::selector::Selector;
-use crate::spelling::listed;
+use crate::wording::listed;
 
 /// Adds a fact such as "api.example.com/v1 → Service api:80 → port 8080" for each way that is whole.
 pub fn describe(workload: &Workload, wiring: &Wiring, stage: &mut StageTrace) {

@@ -11,7 +11,7 @@ use crate::engine::merge::dry_run_command;
 use crate::index::Index;
 use crate::model::{Object, ObjectId, Origin, Place, Workload};
 use crate::network::{Direction, endpoints_command, isolating};
-use crate::spelling::listed;
+use crate::wording::listed;
 
 /// Lists whose items serve different workloads.
 const SHARED_LISTS: [&str; 3] = ["spec.rules", "spec.defaultBackend", "spec.listeners"];
@@ -149,9 +149,9 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let (object, evidence) = (self.workload.object, self.evidence);
         // Another workload's fault is its own, even where this one takes up its room.
         let is_shared = |found: &&Found| {
-            found.involved[0] == object.id
+            found.subject() == object.id
                 || found.diagnostic.stage == Stage::Controller
-                || Workload::of(self.unit.world.object(found.involved[0])).is_none()
+                || Workload::of(self.unit.world.object(found.subject())).is_none()
         };
         let of_companions = companions.iter().flat_map(|companion| {
             let is_needed = |stage| stage <= Stage::Admission || stage == companion.stage;

@@ -10,7 +10,7 @@ use crate::engine::trace::{StageTrace, Status, Trace, WorkloadTrace};
 use crate::report::location::Location;
 use crate::report::{Style, printable};
 use crate::source::Sources;
-use crate::spelling::{counted, listed};
+use crate::wording::{counted, listed};
 
 /// Of each sort, in one stage.
 const MOST_SHOWN: usize = 4;

@@ -3,7 +3,7 @@ use k8s_openapi::api::core::v1::{LimitRange, ResourceQuota};
 use crate::diagnostic::Severity;
 use crate::quota::{Measure, covers_pod};
 use crate::rules::prelude::*;
-use crate::spelling::listed;
+use crate::wording::listed;
 
 check!(controller / "quota-needs-resources", workload: check);
 

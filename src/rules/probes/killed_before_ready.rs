@@ -1,4 +1,4 @@
-use super::probe::{Probe, Purpose, declared_ports};
+use super::probe::{Probe, Purpose, container_ports};
 use crate::diagnostic::Severity;
 use crate::model::{Command, Place};
 use crate::rules::prelude::*;
@@ -59,7 +59,7 @@ fn sleep_before_start<'a>(guard: &Probe<'a>, workload: &Workload) -> Option<Slow
     let seconds = preamble.clone().filter_map(|step| step.sleep_seconds()).fold(0, i64::saturating_add);
     let mut neighbours = workload.running_containers().filter(|other| other.name != guard.container.name);
     let is_served_by_neighbour =
-        neighbours.any(|other| declared_ports(other).any(|port| Some(port.container_port) == guard.port_number()));
+        neighbours.any(|other| container_ports(other).any(|port| Some(port.container_port) == guard.port_number()));
     let starts_a_program = preamble.count() < steps.len();
     (starts_a_program && !is_served_by_neighbour && guard.host().is_none()).then_some(SlowStart {
         seconds,

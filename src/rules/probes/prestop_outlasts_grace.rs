@@ -1,12 +1,11 @@
 use k8s_openapi::api::core::v1::LifecycleHandler;
 
 use crate::diagnostic::Severity;
+use crate::model::DEFAULT_GRACE_SECONDS;
 use crate::model::{Command, Place};
 use crate::rules::prelude::*;
 
 check!(probes / "prestop-outlasts-grace", workload: check);
-
-const DEFAULT_GRACE_SECONDS: i64 = 30;
 
 fn check(workload: &Workload, _: &Index, report: &mut Report) {
     let pod = workload.pod;

@@ -115,12 +115,12 @@ impl fmt::Display for Probe<'_> {
     }
 }
 
-pub fn declared_ports<'a>(container: At<'a, Container>) -> impl Iterator<Item = At<'a, ContainerPort>> + Clone {
+pub fn container_ports<'a>(container: At<'a, Container>) -> impl Iterator<Item = At<'a, ContainerPort>> + Clone {
     at!(container.ports?).into_iter().flat_map(|ports| ports.items())
 }
 
 pub fn port_named<'a>(container: At<'a, Container>, name: &str) -> Option<At<'a, ContainerPort>> {
-    declared_ports(container).find(|port| port.name.as_deref() == Some(name))
+    container_ports(container).find(|port| port.name.as_deref() == Some(name))
 }
 
 /// Each fault of a container's probes, with the first probe that has it and the others that share it.

@@ -1,8 +1,8 @@
-use super::probe::{Probe, Purpose, by_fault, declared_ports, port_named, relate_ports};
+use super::probe::{Probe, Purpose, by_fault, container_ports, port_named, relate_ports};
 use crate::diagnostic::Severity;
 use crate::network::Port;
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::{spelling, wording};
 
 check!(probes / "probe-port-name", workload: check);
 
@@ -30,9 +30,9 @@ fn report_name(workload: &Workload, name: &str, probe: Probe, others: &[Probe], 
     };
     let message = format!("{} uses port {name}, which the container does not declare", probe.described(workload));
     let finding = report.add(severity, place, message).label("no port of this name").symptom(symptom);
-    let names: Vec<&str> = declared_ports(container).filter_map(|port| port.value.name.as_deref()).collect();
+    let names: Vec<&str> = container_ports(container).filter_map(|port| port.value.name.as_deref()).collect();
     if let Some(ports) = at!(container.ports?) {
-        let has = if names.is_empty() { "no named port".into() } else { spelling::listed(&names) };
+        let has = if names.is_empty() { "no named port".into() } else { wording::listed(&names) };
         finding.related(ports, format!("the container has {has}"));
     }
     relate_ports(finding, others);

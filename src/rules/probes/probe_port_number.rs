@@ -1,6 +1,6 @@
 use k8s_openapi::api::core::v1::ServicePort;
 
-use super::probe::{Probe, by_fault, declared_ports, relate_ports};
+use super::probe::{Probe, by_fault, container_ports, relate_ports};
 use crate::model::{Command, Place};
 use crate::network::{Port, service_ports, settings};
 use crate::rules::prelude::*;
@@ -47,7 +47,7 @@ fn contradiction<'a>(
     services: &[At<'a, ServicePort>],
     unit: &Index<'a>,
 ) -> Option<(Place<'a>, String)> {
-    let declared = || declared_ports(probe.container).filter(|port| port.protocol() == "TCP");
+    let declared = || container_ports(probe.container).filter(|port| port.protocol() == "TCP");
     let own = |target: Port| {
         declared()
             .find(|it| target == Port::Number(it.container_port) || it.name.as_deref().map(Port::Name) == Some(target))

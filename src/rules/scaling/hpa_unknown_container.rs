@@ -1,7 +1,8 @@
 use super::metrics::resource_metrics;
 use crate::model::Autoscaler;
 use crate::rules::prelude::*;
-use crate::spelling::{closest, listed};
+use crate::spelling::closest;
+use crate::wording::listed;
 
 check!(scaling / "hpa-unknown-container", object: check);
 

@@ -7,7 +7,7 @@ use crate::model::{Claim, ClaimSource, ObjectId, Place};
 use crate::placement::{Binding, Lack, bind, claims_to_make};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::spelling::counted;
+use crate::wording::counted;
 
 check!(scheduling / "claim-cannot-bind", unit: check);
 

@@ -2,7 +2,7 @@ use crate::index::RolloutBudget;
 use crate::model::Controller;
 use crate::placement::{self, Outcome, Plan, Verdict};
 use crate::rules::prelude::*;
-use crate::spelling::counted;
+use crate::wording::counted;
 
 check!(scheduling / "no-node-fits", workload: check);
 

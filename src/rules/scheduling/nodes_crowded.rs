@@ -1,6 +1,6 @@
 use crate::placement::{self, Crowding, Outcome};
 use crate::rules::prelude::*;
-use crate::spelling::listed;
+use crate::wording::listed;
 
 check!(scheduling / "nodes-crowded", workload: check);
 

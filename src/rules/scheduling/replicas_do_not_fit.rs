@@ -1,7 +1,7 @@
 use crate::model::Controller;
 use crate::placement::{self, Outcome};
 use crate::rules::prelude::*;
-use crate::spelling::counted;
+use crate::wording::counted;
 
 check!(scheduling / "replicas-do-not-fit", workload: check);
 

@@ -1,11 +1,11 @@
 use crate::index::{Provenance, Resources, Setting};
 use crate::placement;
 use crate::quantity::Amount;
+use crate::quantity::MEBIBYTE;
 use crate::rules::prelude::*;
 
 check!(scheduling / "request-unit-slip", workload: check);
 
-const MEBIBYTE: i64 = 1 << 20;
 /// Below this, a number of bytes was meant in another unit.
 const FEW_BYTES: Amount = Amount::units(100_000);
 /// Machines with more cores are rare enough that nobody asks for them without also asking for memory to match.

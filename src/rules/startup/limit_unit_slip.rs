@@ -7,7 +7,7 @@ use crate::diagnostic::Severity;
 use crate::quantity::Amount;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::spelling::counted;
+use crate::wording::counted;
 
 check!(startup / "limit-unit-slip", workload: check);
 

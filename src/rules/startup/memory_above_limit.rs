@@ -4,11 +4,11 @@ use crate::diagnostic::Severity;
 use crate::index::Side;
 use crate::model::{Command, Place};
 use crate::quantity::Amount;
+use crate::quantity::MEBIBYTE;
 use crate::rules::prelude::*;
 
 check!(startup / "memory-above-limit", workload: check);
 
-const MEBIBYTE: i64 = 1 << 20;
 /// Smaller limits are slips of the unit, which have a rule of their own.
 const SMALLEST_LIMIT: Amount = Amount::units(4 * MEBIBYTE);
 

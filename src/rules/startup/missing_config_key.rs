@@ -5,7 +5,7 @@ use crate::diagnostic::Severity;
 use crate::index::{Config, Key};
 use crate::model::ConfigReference;
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::{spelling, wording};
 
 check!(startup / "missing-config-key", workload: check);
 
@@ -38,7 +38,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     }
     if !read.is_empty() {
         let keys = if reported.is_empty() { ", with every key present" } else { "" };
-        report.fact(workload.object, format_args!("reads {}{keys}", spelling::listed(read)));
+        report.fact(workload.object, format_args!("reads {}{keys}", wording::listed(read)));
     }
 }
 
@@ -75,7 +75,7 @@ fn report_absent(
         .label("no such key")
         .symptom(config_symptom(reference));
     if let Some(place) = config.keys_place() {
-        let has = if keys.is_empty() { "no keys".into() } else { spelling::listed(&keys) };
+        let has = if keys.is_empty() { "no keys".into() } else { wording::listed(&keys) };
         finding.related(place, format!("{reference} has {has}"));
     }
     if let Some(meant) = meant {

@@ -29,11 +29,10 @@ mod volume_mode_mismatch;
 
 use crate::model::ConfigReference;
 
+const CONFIG_ERROR: &str = "the container is never created: the Pod shows CreateContainerConfigError";
+const FAILED_MOUNT: &str = "the Pod stays in ContainerCreating, with FailedMount events";
+
 /// What the user sees when a ConfigMap, a Secret or one of its keys is not there.
 fn config_symptom(reference: &ConfigReference) -> &'static str {
-    if reference.is_variable() {
-        "the container is never created: the Pod shows CreateContainerConfigError"
-    } else {
-        "the Pod stays in ContainerCreating, with FailedMount events"
-    }
+    if reference.is_variable() { CONFIG_ERROR } else { FAILED_MOUNT }
 }

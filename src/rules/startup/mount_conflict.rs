@@ -1,6 +1,7 @@
 use k8s_openapi::api::core::v1::ServiceAccount;
 
 use super::mounts::Mount;
+use crate::limits;
 use crate::model::shell::base_name;
 use crate::rules::prelude::*;
 
@@ -10,13 +11,11 @@ check!(startup / "mount-conflict", workload: check);
 const SYSTEM_DIRECTORIES: [&str; 5] = ["", "/bin", "/lib", "/usr", "/usr/lib"];
 const FILE_ENDINGS: [&str; 10] =
     [".conf", ".cfg", ".cnf", ".ini", ".json", ".properties", ".toml", ".xml", ".yaml", ".yml"];
-/// Nesting is compared pair by pair.
-const MOST_MOUNTS: usize = 256;
 const START_ERROR: &str = "the runtime cannot create the container: StartError or RunContainerError";
 
 fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
     for (_, container) in workload.containers() {
-        let mounts = || Mount::of_config(workload, container).take(MOST_MOUNTS);
+        let mounts = || Mount::of_config(workload, container).take(limits::COMPARED_ENTRIES);
         for mount in mounts() {
             if mount.is_whole() {
                 check_directory(mount, workload, unit, report);

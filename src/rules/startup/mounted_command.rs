@@ -1,6 +1,6 @@
 use super::mounts::Mount;
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::wording;
 
 check!(startup / "mounted-command", workload: check);
 
@@ -34,7 +34,7 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
                 .help("set `defaultMode: 0755` on the volume, or run the file through `sh`"),
             None if mount.is_whole() => report
                 .error(program, format!("{runs}, which volume {} hides and does not hold", volume.name))
-                .related(at!(spec.mount_path), format!("holds only {}", spelling::listed(content.paths())))
+                .related(at!(spec.mount_path), format!("holds only {}", wording::listed(content.paths())))
                 .symptom("the container shows StartError: `no such file or directory`")
                 .help("mount the volume elsewhere, or mount single files with `subPath`"),
             _ => continue,

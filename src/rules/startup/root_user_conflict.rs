@@ -1,3 +1,4 @@
+use super::CONFIG_ERROR;
 use crate::model::Image;
 use crate::rules::prelude::*;
 
@@ -20,7 +21,6 @@ const RUN_AS_ROOT: [&str; 14] = [
     "php",
     "wordpress",
 ];
-const SYMPTOM: &str = "the container is never created: the Pod shows CreateContainerConfigError";
 
 fn check(workload: &Workload, _: &Index, report: &mut Report) {
     let pod = workload.pod;
@@ -44,7 +44,7 @@ fn check(workload: &Workload, _: &Index, report: &mut Report) {
                     .error(user, format!("{owner} runs as user 0, but must not run as root"))
                     .label("root")
                     .related(demand, "forbids root")
-                    .symptom(SYMPTOM)
+                    .symptom(CONFIG_ERROR)
                     .help("choose another user, or set `runAsNonRoot: false` on this container");
             }
             None if container.image.as_deref().is_some_and(runs_as_root) => {
@@ -52,7 +52,7 @@ fn check(workload: &Workload, _: &Index, report: &mut Report) {
                     .warning(demand, format!("{owner} must not run as root, but its image does and no user is set"))
                     .label("forbids root")
                     .related(at!(container.image), "this image runs as root")
-                    .symptom(SYMPTOM)
+                    .symptom(CONFIG_ERROR)
                     .help("set `runAsUser`, or use an image that names a numeric user");
             }
             _ => {}

@@ -4,7 +4,7 @@ use super::mounts::sub_path;
 use crate::index::Config;
 use crate::model::{ConfigReference, ConfigUse, Place};
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::wording;
 
 check!(startup / "stale-config", workload: check);
 
@@ -37,7 +37,7 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
         report
             .warning(reference.name, format!("{reference} changes, but nothing restarts the Pods of {workload}"))
             .label(format!("read {how}, once, when the container starts"))
-            .related(changed, format!("this change touches {}", spelling::listed(&keys)))
+            .related(changed, format!("this change touches {}", wording::listed(&keys)))
             .symptom("running Pods keep the old value, and each takes the new one whenever it next restarts")
             .confirm(workload.object.kubectl("get pods --sort-by=.status.startTime"))
             .help(

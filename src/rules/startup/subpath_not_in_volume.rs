@@ -1,7 +1,7 @@
 use super::mounts::Mount;
 use crate::model::has_placeholder;
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::{spelling, wording};
 
 check!(startup / "subpath-not-in-volume", workload: check);
 
@@ -15,7 +15,7 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
             .label("not in the volume")
             .symptom("the container gets an empty directory in place of its file, or fails with `not a directory`");
         for &place in content.places.iter().take(2) {
-            finding.related(place, format!("the volume holds {}", spelling::listed(content.paths())));
+            finding.related(place, format!("the volume holds {}", wording::listed(content.paths())));
         }
         let only = content.paths().next().filter(|_| content.files.len() == 1);
         if let Some(meant) = spelling::closest(path, content.paths()).or(only) {

@@ -1,6 +1,7 @@
 use k8s_openapi::api::core::v1::CSIVolumeSource;
 use k8s_openapi::api::storage::v1::CSIDriver;
 
+use super::FAILED_MOUNT;
 use crate::index::SECRETS_STORE_GROUP;
 use crate::rules::prelude::*;
 
@@ -18,7 +19,6 @@ const REMOVED: [(&str, u8); 9] = [
     ("rbd", 31),
     ("gitRepo", 33),
 ];
-const SYMPTOM: &str = "the Pod stays in ContainerCreating, with FailedMount events";
 
 fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     for volume in workload.mounted_volumes() {
@@ -33,7 +33,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
                     .warning(place, format!("{workload} mounts a {kind} volume, which no kubelet does since 1.{since}"))
                     .span(place.key_span())
                     .label("no plugin for this type")
-                    .symptom(SYMPTOM)
+                    .symptom(FAILED_MOUNT)
                     .help(match kind {
                         "gitRepo" => "clone into an `emptyDir` from an init container",
                         _ => "use a claim that the storage system's CSI driver serves",
@@ -53,7 +53,7 @@ fn check_driver(workload: &Workload, source: At<CSIVolumeSource>, unit: &Index, 
                 report
                     .error(name, format!("{workload} has an inline volume of {driver}, which serves only claims"))
                     .related(modes, "does not list Ephemeral")
-                    .symptom(SYMPTOM)
+                    .symptom(FAILED_MOUNT)
                     .help("use a PersistentVolumeClaim or an `ephemeral` volume");
             }
         }
@@ -61,7 +61,7 @@ fn check_driver(workload: &Workload, source: At<CSIVolumeSource>, unit: &Index, 
             report
                 .absent(name, absence, format!("{workload} needs CSIDriver {}, which these files do not create", *name))
                 .label("no such driver")
-                .symptom(SYMPTOM)
+                .symptom(FAILED_MOUNT)
                 .help("install the driver; `kubectl get csidrivers` lists those that the cluster has");
         }
         Lookup::Unknown(why) => report.unknown(workload.object, format_args!("CSIDriver {}: {why}", *name)),
@@ -77,7 +77,7 @@ fn check_provider_class(workload: &Workload, source: At<CSIVolumeSource>, unit: 
             report
                 .absent(name, absence, format!("{workload} needs {class}, which these files do not create"))
                 .label("no such class")
-                .symptom(SYMPTOM)
+                .symptom(FAILED_MOUNT)
                 .help(format!("add {class} to the Pod's namespace"));
         }
         Lookup::Unknown(why) => report.unknown(workload.object, format_args!("{class}: {why}")),

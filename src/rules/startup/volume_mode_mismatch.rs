@@ -1,5 +1,6 @@
 use k8s_openapi::api::core::v1::{PersistentVolumeClaimSpec, Volume};
 
+use super::FAILED_MOUNT;
 use crate::model::{Claim, Controller};
 use crate::rules::prelude::*;
 
@@ -27,7 +28,7 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
             report
                 .error(name, format!("{workload} uses volume {} as {used_as}, but its claim is for {holds}", *name))
                 .related(at!(claim.volume_mode), format!("{holds}, by `volumeMode`"))
-                .symptom("the Pod stays in ContainerCreating, with FailedMount events")
+                .symptom(FAILED_MOUNT)
                 .help(format!("{help}, or change the claim's `volumeMode`"));
         }
     }

@@ -5,7 +5,7 @@ use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
 use crate::diagnostic::Severity;
 use crate::network::{Port, backends, pod_port, selected_pods, service_ports};
 use crate::rules::prelude::*;
-use crate::spelling::listed;
+use crate::wording::listed;
 
 check!(traffic / "backend-port-missing", object: check);
 

@@ -5,7 +5,7 @@ use crate::model::gateway::{GROUP, Gateway};
 use crate::network::find_target;
 use crate::rules::check::Subject;
 use crate::rules::prelude::*;
-use crate::spelling::listed;
+use crate::wording::listed;
 
 check!(traffic / "class-missing", object: check);
 

@@ -4,7 +4,8 @@ use crate::network::{Attachment, Refusal, attach, kinds_carried, namespace_defin
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 use crate::selector::Selector;
-use crate::spelling::{closest, listed};
+use crate::spelling::closest;
+use crate::wording::listed;
 
 check!(traffic / "route-not-accepted", object: check);
 

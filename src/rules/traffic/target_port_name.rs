@@ -5,7 +5,8 @@ use crate::model::has_placeholder;
 use crate::network::{Port, declared_ports, endpoints_command, pod_port, selected_pods, service_ports};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::spelling::{closest, listed};
+use crate::spelling::closest;
+use crate::wording::listed;
 
 check!(traffic / "target-port-name", object: check);
 

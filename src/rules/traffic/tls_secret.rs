@@ -6,7 +6,7 @@ use crate::model::gateway::ListenersSpec;
 use crate::network::find_target;
 use crate::rules::check::Subject;
 use crate::rules::prelude::*;
-use crate::spelling::listed;
+use crate::wording::listed;
 
 check!(traffic / "tls-secret", object: check);
 

@@ -11,13 +11,11 @@ use kube_cel::cel::parser::Parser;
 use super::eval::TYPES;
 use super::functions::NAMESPACES;
 use super::spelling::respell;
-use crate::guard;
 use crate::schema::go_regex::GoRegex;
+use crate::{guard, limits};
 
 /// Or the first parts of such names, as in `google.protobuf.Duration`.
 const OTHER_TYPE_NAMES: [&str; 6] = ["cel", "dyn", "google", "kubernetes", "net", "optional_type"];
-const LONGEST_SOURCE: usize = 20_000;
-const DEEPEST_TREE: usize = 100;
 /// The generated parser takes many large frames for each level of an expression.
 const PARSER_STACK_BYTES: usize = 64 << 20;
 const LONGEST_SHOWN: usize = 200;
@@ -84,11 +82,11 @@ impl Program {
 }
 
 fn parse(source: &str) -> Parsed {
-    let Some(source) = (source.len() <= LONGEST_SOURCE).then(|| respell(source)).flatten() else {
+    let Some(source) = (source.len() <= limits::CEL_BYTES).then(|| respell(source)).flatten() else {
         return Parsed::Unsupported;
     };
     match guard::contain(|| Parser::new().enable_optional_syntax(true).parse(&source)) {
-        Ok(Ok(tree)) if depth(&tree) <= DEEPEST_TREE => Parsed::Tree(tree),
+        Ok(Ok(tree)) if depth(&tree) <= limits::CEL_NESTING => Parsed::Tree(tree),
         Ok(Err(failure)) if failure.errors.iter().any(|it| it.msg.starts_with("Syntax error")) => Parsed::SyntaxError,
         _ => Parsed::Unsupported,
     }

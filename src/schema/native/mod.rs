@@ -11,6 +11,8 @@ mod routes;
 use std::sync::LazyLock;
 
 use self::build::object;
+pub use gateway_parts::GROUP as GATEWAY_GROUP;
+
 use super::Schema;
 
 pub struct GatewayKind {

@@ -170,7 +170,7 @@ fn expressions_compile(holder: &Node) -> Result<(), Breach> {
             let help = match crate::spelling::closest(&name, &declared) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None if name == "params" => "add `paramKind` to the policy".into(),
-                None => format!("it can read {}", crate::spelling::listed(&declared)),
+                None => format!("it can read {}", crate::wording::listed(&declared)),
             };
             return Err(Breach::new(expression, format!("reads `{name}`, which nothing declares"), help));
         }

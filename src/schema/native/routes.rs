@@ -11,7 +11,8 @@ use crate::yaml::Node;
 const METHODS: [&str; 9] = ["GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE", "PATCH"];
 const MATCH_TYPES: [&str; 2] = ["Exact", "RegularExpression"];
 const MOST_MATCHES: usize = 128;
-/// The first four are those of a GRPCRoute.
+/// How many of [`FILTERS`] a GRPCRoute has too.
+const GRPC_FILTERS: usize = 4;
 const FILTERS: [(&str, &str); 7] = [
     ("RequestHeaderModifier", "requestHeaderModifier"),
     ("ResponseHeaderModifier", "responseHeaderModifier"),
@@ -48,7 +49,7 @@ pub fn grpc() -> Schema {
     let method =
         object([("type", choice(&MATCH_TYPES).or("Exact")), ("service", text(0, 1024)), ("method", text(0, 1024))]);
     let a_match = object([("method", method.rule(grpc_method)), ("headers", value_matches(4096))]);
-    let rule = rule(list(0, 64, a_match), || list(0, 16, filter(&FILTERS[..4])).rule(no_repeated_filter));
+    let rule = rule(list(0, 64, a_match), || list(0, 16, filter(&FILTERS[..GRPC_FILTERS])).rule(no_repeated_filter));
     let rules = list(0, 16, rule.experimental(&["sessionPersistence"])).rule(few_matches);
     route([("hostnames", list(0, 16, hostname())), ("rules", rules)])
 }

@@ -17,7 +17,7 @@ use crate::limits;
 use crate::source::{FileId, SourceFile, Span};
 
 /// libyaml does not look further than this for the colon of a key.
-const LONGEST_KEY: usize = 1000;
+pub const LONGEST_KEY: usize = 1000;
 
 /// `None` when the document in `range` is not plain; `Some(None)` when it is empty.
 pub fn read(file: &SourceFile, range: Range<usize>, maps: &mut MapBuilder) -> Option<Option<Node>> {

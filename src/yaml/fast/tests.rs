@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use crate::source::Sources;
 
@@ -62,7 +61,7 @@ fn usual_manifests_take_the_fast_path() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 4000, ..crate::invariants::seeded() })]
 
     #[test]
     fn damaged_manifests_are_read_alike(edits in prop::collection::vec((any::<Index>(), 0..4usize, select(&FRAGMENTS[..])), 1..4)) {

@@ -57,6 +57,21 @@ fn a_plain_manifest_brings_its_folder_and_under_complete_the_project() {
 }
 
 #[test]
+fn in_a_repository_a_plain_manifest_brings_the_folders_around_its_own() {
+    let project = Project::with(&[
+        (".kubeseer.yaml", "version: 1\n"),
+        ("app/web/web.yaml", &reader()),
+        ("app/settings.yaml", &config_map("settings", "b: c")),
+        ("app/web/more/api.yaml", &web("1Gi").replace("web", "api")),
+    ]);
+    let of_web =
+        |path| findings(&project, &[path]).into_iter().filter(|it| it.contains("web.yaml")).collect::<Vec<_>>();
+    assert_eq!(of_web(".").len(), 1);
+    assert_eq!(findings(&project, &["app/web/web.yaml"]), of_web("."));
+    assert_eq!(findings(&project, &["app/settings.yaml"]), of_web("."));
+}
+
+#[test]
 fn the_schemas_of_a_unit_are_there_for_a_file_that_needs_them() {
     let definition = format!(
         "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: caches.example.com}}\n\

@@ -121,3 +121,36 @@ fn a_chart_with_a_link_out_of_the_project_is_not_rendered() {
     std::os::unix::fs::symlink(outside.path().join("private"), project.path().join("chart/file")).unwrap();
     assert!(check(&project, RENDER, &[]).stdout.contains("chart/file cannot be used: it lies outside the project"));
 }
+
+#[test]
+fn values_that_link_out_of_the_project_are_not_read() {
+    let (outside, project) = (Project::with(&[("private", "memory: hunter2")]), chart());
+    std::os::unix::fs::symlink(outside.path().join("private"), project.path().join("linked")).unwrap();
+    let run = check(&project, RENDER, &["--values", "linked"]);
+    assert!(run.stdout.contains("linked cannot be used") && !run.stdout.contains("hunter2"), "{}", run.stdout);
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_a_warning_with_no_values() {
+    let rows = [
+        ("parse error at (shop/templates/web.yaml:5): unexpected EOF", "chart/templates/web.yaml:5"),
+        ("cannot load values.yaml: error converting YAML to JSON: yaml: line 1: no key", "chart/values.yaml:1"),
+        ("cannot load Chart.yaml: error converting YAML to JSON: yaml: line 3: no key", "chart/Chart.yaml:3"),
+    ];
+    for (complaint, place) in rows {
+        let run = check(&chart(), &format!("echo 'Error: {complaint}' >&2; exit 1"), &["--format", "json"]);
+        let found: Vec<_> = run.diagnostics().iter().map(crate::project::describe).collect();
+        assert_eq!(found, [format!("warning helm-template {place}")]);
+    }
+}
+
+#[test]
+fn values_that_no_unit_uses_are_counted_as_skipped() {
+    let project = chart();
+    project.write("chart/values-prod.yaml", "memory: 1Mi\n");
+    let skipped = |arguments: &[&str]| {
+        let run = check(&project, RENDER, &[&["--format", "json", "chart"], arguments].concat());
+        run.json()["summary"]["skippedFiles"].as_u64()
+    };
+    assert_eq!((skipped(&[]), skipped(&["--values", "chart/values-prod.yaml"])), (Some(1), Some(0)));
+}

@@ -133,3 +133,30 @@ fn no_link_shows_a_file_from_outside_the_project() {
         assert!(!project.run(&["check", path]).stdout.contains("hunter2"), "{path}");
     }
 }
+
+#[test]
+fn a_kustomization_named_in_the_wrong_case_is_a_warning() {
+    let project =
+        Project::with(&[("app/Kustomization.yaml", "resources: [web.yaml]\n"), ("app/web.yaml", &web("1Mi"))]);
+    assert_eq!(findings(&project, &[]), ["warning kustomize-path app/Kustomization.yaml: app"]);
+}
+
+#[test]
+fn a_kustomization_gets_only_the_first_document_of_a_file_in_utf_16() {
+    let project = Project::with(&[("kustomization.yaml", "resources: [all.yaml]\n")]);
+    let text = format!("\u{FEFF}{}\n---\n{}", config_map("a", ""), web("1Gi"));
+    project.write("all.yaml", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!(findings(&project, &[]), ["warning yaml-syntax all.yaml: ."]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_base_that_is_a_link_out_of_the_project_is_not_read() {
+    let outside = Project::with(&[("kustomization.yaml", "resources: [web.yaml]\n"), ("web.yaml", &web("1Gi"))]);
+    for list in ["resources", "components"] {
+        let project = Project::with(&[("kustomization.yaml", &format!("{list}: [linked]\n"))]);
+        std::os::unix::fs::symlink(outside.path(), project.path().join("linked")).unwrap();
+        assert_eq!(findings(&project, &[]), NONE);
+        assert_eq!(gaps(&project, &[]), [".: linked is a link that leaves the project"]);
+    }
+}

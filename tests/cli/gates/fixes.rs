@@ -80,7 +80,7 @@ fn a_base_outside_the_paths_and_a_suppressed_finding_are_left_alone() {
         ("prod/kustomization.yaml", "resources: [../base]\n"),
         ("other/app.yaml", &format!("# kubeseer: ignore[unknown-field]\n{faulty}")),
     ]);
-    project.check(&["--fix", "prod"]).assert(1, "made 0 edits");
+    project.check(&["--fix", "prod"]).assert(1, "made 0 edits in 0 files, and none in 1 file outside");
     project.check(&["--fix", "prod"]).assert(1, "unit: prod");
     project.check(&["--fix"]).assert(0, "made 1 edit in 1 file");
     assert_eq!(project.read("base/app.yaml"), DEPLOYMENT);

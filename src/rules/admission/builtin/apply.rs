@@ -7,6 +7,7 @@ use super::{TOO_LARGE, container};
 use crate::diagnostic::Severity;
 use crate::discover::Apply;
 use crate::limits::LIST_ITEMS;
+use crate::model::LAST_APPLIED;
 use crate::model::Workload;
 use crate::yaml::{Node, ScalarKind};
 
@@ -14,7 +15,6 @@ const STORED_BYTES: usize = 3 << 19;
 const REQUEST_BYTES: usize = 3 << 20;
 /// As in `\u003c`.
 const LONGEST_ESCAPE: usize = 6;
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub fn check(review: &mut Review, standing: Standing) {
     let way = review.unit.unit.apply_of(&review.object.node);

@@ -9,6 +9,7 @@ use crate::model::Place;
 use crate::quantity::Amount;
 pub use crate::schema::{is_dns_label, is_subdomain};
 use crate::yaml::Node;
+pub use crate::yaml::is_digits;
 
 pub struct Format {
     /// With its article, as in "a valid DNS label".
@@ -214,10 +215,6 @@ pub const FILE_MODE: Form = Check(|review, place| {
 /// JSON has no octal numbers, and quotes every key.
 fn is_written_as_json(place: Place) -> bool {
     place.object.node.entries().iter().all(|entry| matches!(entry.key, Node::Scalar { plain: false, .. }))
-}
-
-pub fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Not empty, with `edge` bytes at both ends and `inner` bytes throughout.

@@ -3,8 +3,7 @@
 use super::PROBE_NOT_ALLOWED;
 use super::form::Form::Text;
 use super::vocabulary::*;
-
-const DEFAULT_GRACE_SECONDS: i64 = 30;
+use crate::model::DEFAULT_GRACE_SECONDS;
 
 const COMMAND: Form = Fields(&[required("command", Any)]);
 const SOCKET: Form = Fields(&[required("port", PORT_NUMBER_OR_NAME)]);

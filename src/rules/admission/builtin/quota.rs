@@ -21,6 +21,8 @@ const SIZED: [&str; 11] = [
     "storage",
 ];
 const OF_PODS: usize = 6;
+/// Only a LimitRange knows the bare `storage`.
+const OF_QUOTAS: usize = 10;
 
 const SCOPE: Form = OneOf(&[
     "Terminating",
@@ -38,7 +40,7 @@ pub const RESOURCE_QUOTA: Form = Fields(&[optional(
         optional(
             "hard",
             Fields(&[
-                also(Check(|review, hard| check_names(review, hard, &SIZED[..10], is_other_resource))),
+                also(Check(|review, hard| check_names(review, hard, &SIZED[..OF_QUOTAS], is_other_resource))),
                 also(resources::AMOUNTS),
             ]),
         ),

@@ -182,7 +182,7 @@ fn check_claims(review: &mut Review, claims: Place, spec: Place) {
 fn check_pod_level(review: &mut Review, spec: Place) {
     let resources = spec.key("resources");
     for list in [resources.key("requests"), resources.key("limits")] {
-        check_names(review, list, &COMPUTE[..2], is_huge_pages);
+        check_names(review, list, &["cpu", "memory"], is_huge_pages);
     }
     review.check(resources, &REQUIREMENTS);
     if resources.key("claims").exists() {

@@ -15,7 +15,8 @@ use crate::model::{Object, Place, has_placeholder};
 use crate::rules::{Finding, Report};
 use crate::schema;
 use crate::source::Span;
-use crate::spelling::{closest, listed};
+use crate::spelling::closest;
+use crate::wording::listed;
 
 /// Up to this many entries are compared pairwise, which needs no allocation.
 const FEW: usize = 12;
@@ -82,7 +83,7 @@ impl<'a, 'unit> Review<'a, 'unit> {
     }
 
     pub fn has_refused(&self, rule: &Rule) -> bool {
-        let mut own = self.report.findings.iter().rev().take_while(|finding| finding.involved[0] == self.object.id);
+        let mut own = self.report.findings.iter().rev().take_while(|finding| finding.subject() == self.object.id);
         own.any(|finding| finding.diagnostic.rule.id == rule.id)
     }
 

@@ -5,12 +5,12 @@ use serde_json::json;
 use super::pod;
 use crate::discover::Apply;
 use crate::index::{Index, gateway_kind};
+use crate::model::LAST_APPLIED;
 use crate::model::{Controller, Object, Workload};
 use crate::schema::cel::{UNKNOWN, Val};
 use crate::schema::{self, Resource, fill};
 use crate::yaml::Node;
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const SET_BY_SERVER: [(&str, &str); 8] = [
     ("status", UNKNOWN),
     ("metadata.name", UNKNOWN),

@@ -7,7 +7,8 @@ use crate::model::{Origin, gateway};
 use crate::rules::admission::policy::mutator_of;
 use crate::rules::prelude::*;
 use crate::schema::{self, GATEWAY_KINDS, GatewayKind, Problem, Schema, Shape, UnknownFields, Validation};
-use crate::spelling::{self, listed};
+use crate::spelling::{self};
+use crate::wording::listed;
 use crate::yaml::Node;
 
 /// An older kind of the Gateway API, which is no slip for BackendTLSPolicy.

@@ -1,0 +1,44 @@
+//! The program's worker threads. Starting them costs more than checking one service, so they wait for enough work.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use rayon::{ThreadBuilder, ThreadPoolBuilder};
+
+/// A worker that waits takes up other jobs on the same stack, each of which may walk a deep tree.
+const STACK_BYTES: usize = 8 << 20;
+/// One thread checks less input than this in a few milliseconds.
+const WORTHWHILE_BYTES: usize = 64 << 10;
+/// What opening a file or listing a folder counts for.
+const BYTES_PER_ACCESS: usize = 2 << 10;
+
+static WAITING: Mutex<Vec<ThreadBuilder>> = Mutex::new(Vec::new());
+static EXPECTED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// Makes this thread the first worker of a pool, which does every job itself until [`start`] is called.
+/// A program that uses the library never calls this, and keeps rayon's own pool.
+pub fn prepare() {
+    let hold_back = |worker| {
+        WAITING.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        Ok(())
+    };
+    std::mem::forget(ThreadPoolBuilder::new().use_current_thread().spawn_handler(hold_back).build());
+}
+
+/// Counts one read of `bytes`.
+pub fn expect_work(bytes: usize) {
+    let cost = BYTES_PER_ACCESS + bytes;
+    if EXPECTED_BYTES.load(Ordering::Relaxed) < WORTHWHILE_BYTES
+        && EXPECTED_BYTES.fetch_add(cost, Ordering::Relaxed) + cost >= WORTHWHILE_BYTES
+    {
+        start();
+    }
+}
+
+pub fn start() {
+    for worker in WAITING.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+        // Where the system refuses a thread, the others do its share.
+        let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| worker.run());
+    }
+}
