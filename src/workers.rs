@@ -1,6 +1,6 @@
 //! The program's worker threads. Starting them costs more than checking one service, so they wait for enough work.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
@@ -15,6 +15,7 @@ const BYTES_PER_ACCESS: usize = 2 << 10;
 
 static WAITING: Mutex<Vec<ThreadBuilder>> = Mutex::new(Vec::new());
 static EXPECTED_BYTES: AtomicUsize = AtomicUsize::new(0);
+static MAY_LEAK: AtomicBool = AtomicBool::new(false);
 
 /// Makes this thread the first worker of a pool, which does every job itself until [`start`] is called.
 /// A program that uses the library never calls this, and keeps rayon's own pool.
@@ -23,6 +24,7 @@ pub fn prepare() {
         WAITING.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
         Ok(())
     };
+    MAY_LEAK.store(true, Ordering::Relaxed);
     std::mem::forget(ThreadPoolBuilder::new().use_current_thread().spawn_handler(hold_back).build());
 }
 
@@ -41,4 +43,10 @@ pub fn start() {
         // Where the system refuses a thread, the others do its share.
         let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| worker.run());
     }
+}
+
+/// Frees the trees of a run, which takes a tenth as long as the run, without making the caller wait.
+/// The program usually ends after one run, so it leaves the first ones to the system.
+pub fn discard(trees: impl Send + 'static) {
+    if MAY_LEAK.swap(false, Ordering::Relaxed) { std::mem::forget(trees) } else { rayon::spawn(move || drop(trees)) }
 }

@@ -10,7 +10,6 @@ use super::deploy::mentions_entry_point;
 use super::focus::Focus;
 use super::ignores::{self, Excludes, IgnoreFiles};
 use super::kustomizations::{Kustomizations, files_of};
-use super::manifest::looks_like_manifest;
 use super::request::{Request, cannot_use, project_root, real_or_same};
 use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
 use crate::config::{Error, Options};
@@ -140,7 +139,8 @@ impl<'a> Project<'a> {
         let has_files = files.iter().chain(deleted).any(|file| self.focus.names(file));
         let own =
             (!may_widen || !(has_files || starts.iter().any(|it| self.is_a_part(it)))).then(|| walk.below(&starts));
-        let mut folders = match own.filter(|folders| !may_widen || !self.has_variables(folders)) {
+        let has_variables = |folders: &[Folder]| folders.iter().flat_map(|it| &it.files).any(|file| file.has_variable);
+        let mut folders = match own.filter(|folders| !may_widen || !has_variables(folders)) {
             Some(folders) => folders,
             None => {
                 starts = vec![root.clone()];
@@ -166,14 +166,6 @@ impl<'a> Project<'a> {
         names.any(|name| PART_FOLDERS.iter().any(|known| name == *known))
             || above.any(|above| self.kustomizations.of(above).is_some() || self.is_chart(above))
             || self.kustomizations.of(folder).is_some_and(|references| references.is_component)
-    }
-
-    /// Whether Flux may have something to fill in.
-    fn has_variables(&self, folders: &[Folder]) -> bool {
-        let finder = memchr::memmem::Finder::new("${");
-        let ids = folders.iter().flat_map(|folder| &folder.files).filter_map(|file| file.id);
-        let mut texts = ids.map(|id| self.tree.sources.file(id));
-        texts.any(|file| finder.find(file.text.as_bytes()).is_some() && looks_like_manifest(file))
     }
 
     fn mentions_no_restrictor(&self, folders: &[Folder]) -> bool {

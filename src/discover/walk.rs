@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::Skip;
 use super::deploy::mentions_entry_point;
 use super::ignores::Ignores;
+use super::manifest::looks_like_manifest;
 use super::project::Project;
 use crate::helm::CHART_FILE;
 use crate::kustomize::KUSTOMIZATION_NAMES;
@@ -34,13 +35,15 @@ pub struct File {
     /// Its text, when the walk kept it.
     pub id: Option<FileId>,
     pub has_entry_point: bool,
+    /// It is a manifest in which Flux may have something to fill in. Known only when the walk kept its text.
+    pub has_variable: bool,
     /// A kustomization stands in its folder or above, so it may be a part of an object.
     pub is_near_kustomization: bool,
 }
 
 impl File {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, id: None, has_entry_point: false, is_near_kustomization: false }
+        Self { path, id: None, has_entry_point: false, has_variable: false, is_near_kustomization: false }
     }
 }
 
@@ -215,6 +218,8 @@ impl Walk<'_> {
         } else if let Ok(source) = tree.load(&file.path) {
             file.id = Some(source.id);
             file.has_entry_point = mentions_entry_point(source.text.as_bytes());
+            let mut dollars = memchr::memchr_iter(b'$', source.text.as_bytes());
+            file.has_variable = dollars.any(|at| source.text[at..].starts_with("${")) && looks_like_manifest(source);
         }
     }
 }

@@ -29,6 +29,7 @@ use self::inputs::Inputs;
 use self::since::Earlier;
 use crate::config::{Error, Options};
 use crate::source::{Disk, FileSystem, FileTree, Sources};
+use crate::workers;
 
 /// Checks the manifests that `options` names.
 pub fn check(options: &Options) -> Result<Outcome, Error> {
@@ -83,7 +84,6 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
         change,
         sources,
     };
-    // Freeing every tree takes a tenth of the run, and nothing has to wait for it.
-    rayon::spawn(move || drop(inputs));
+    workers::discard(inputs);
     Ok(outcome)
 }
