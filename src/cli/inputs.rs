@@ -51,9 +51,9 @@ pub struct Inputs {
     #[arg(long, conflicts_with = "config")]
     no_config: bool,
 
-    /// Which files a kustomization may read
-    #[arg(long, value_enum, default_value_t, value_name = "RESTRICTOR")]
-    load_restrictor: Restrictor,
+    /// Which files a kustomization may read [default: LoadRestrictionsRootOnly]
+    #[arg(long, value_enum, value_name = "RESTRICTOR")]
+    load_restrictor: Option<Restrictor>,
 
     /// A values file for the charts; may be repeated
     #[arg(long, value_name = "FILE", help_heading = HELM)]
@@ -91,7 +91,8 @@ impl Inputs {
         options.user = self.user.clone();
         options.groups = self.groups.clone();
         options.kube_version = self.kube_version.unwrap_or(options.kube_version);
-        options.lifts_load_restrictor = self.load_restrictor == Restrictor::None;
+        options.lifts_load_restrictor =
+            self.load_restrictor.map_or(options.lifts_load_restrictor, |it| it == Restrictor::None);
         options.helm.is_disabled |= self.no_helm;
         options.helm.values.extend_from_slice(&self.values);
         options.helm.set.extend_from_slice(&self.set);

@@ -6,7 +6,7 @@ use super::resource::Resource;
 use super::values::check_size;
 use crate::limits;
 use crate::source::Span;
-use crate::spelling::{self};
+use crate::spelling;
 use crate::wording::counted;
 use crate::yaml::{Dialect, Entry, Node};
 

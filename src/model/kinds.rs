@@ -9,8 +9,7 @@ use k8s_openapi::api::{
 };
 use serde::de::DeserializeOwned;
 
-use super::pool;
-use super::{gateway, rollout};
+use super::{gateway, pool, rollout};
 use crate::schema::Resource;
 use crate::yaml::{self, Decoded, Node};
 

@@ -14,12 +14,13 @@ use crate::yaml::{self, Dialect, Entry, Node};
 
 const NAMES: [&str; 2] = [".kubeseer.yaml", ".kubeseer.yml"];
 const VERSION: i64 = 1;
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "version",
     "kubeVersion",
     "namespace",
     "complete",
     "cluster",
+    "loadRestrictor",
     "exclude",
     "baseline",
     "rules",
@@ -92,6 +93,7 @@ fn options(reader: &Reader, node: &Node) -> Result<Options, Error> {
         namespace: reader.optional(node, "namespace", Reader::text)?,
         complete: reader.optional(node, "complete", Reader::switch)?.unwrap_or_default(),
         cluster: reader.list(node, "cluster", Reader::existing_path)?,
+        lifts_load_restrictor: reader.optional(node, "loadRestrictor", lifts_restrictor)?.unwrap_or_default(),
         exclude: reader.patterns(node, "exclude")?.0,
         baseline: reader.optional(node, "baseline", Reader::path)?,
         levels: Levels(everywhere.into_iter().chain(reader.list(node, "overrides", section)?).collect()),
@@ -104,6 +106,14 @@ fn options(reader: &Reader, node: &Node) -> Result<Options, Error> {
 
 fn kube_version(reader: &Reader, node: &Node) -> Result<KubeVersion, Error> {
     reader.text(node)?.parse().map_err(|error| reader.mistake(node.span(), error))
+}
+
+fn lifts_restrictor(reader: &Reader, node: &Node) -> Result<bool, Error> {
+    let [kept, lifted] = ["LoadRestrictionsRootOnly", "LoadRestrictionsNone"];
+    match reader.text(node)? {
+        written if written == kept || written == lifted => Ok(written == lifted),
+        _ => Err(reader.unknown(node, "restrictor", &[kept, lifted])),
+    }
 }
 
 fn section(reader: &Reader, node: &Node) -> Result<Section, Error> {

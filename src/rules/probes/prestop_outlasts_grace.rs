@@ -1,8 +1,7 @@
 use k8s_openapi::api::core::v1::LifecycleHandler;
 
 use crate::diagnostic::Severity;
-use crate::model::DEFAULT_GRACE_SECONDS;
-use crate::model::{Command, Place};
+use crate::model::{Command, DEFAULT_GRACE_SECONDS, Place};
 use crate::rules::prelude::*;
 
 check!(probes / "prestop-outlasts-grace", workload: check);

@@ -1,7 +1,6 @@
 use crate::index::{Provenance, Resources, Setting};
 use crate::placement;
-use crate::quantity::Amount;
-use crate::quantity::MEBIBYTE;
+use crate::quantity::{Amount, MEBIBYTE};
 use crate::rules::prelude::*;
 
 check!(scheduling / "request-unit-slip", workload: check);

@@ -4,6 +4,7 @@ use k8s_openapi::api::core::v1::ResourceRequirements;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use crate::diagnostic::Severity;
+use crate::index::Provenance;
 use crate::quantity::Amount;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
@@ -18,7 +19,10 @@ const DOUBTFUL: Amount = Amount::units(4 << 20);
 /// An empty directory already takes one block.
 const ONE_BLOCK: Amount = Amount::units(4096);
 
-fn check(workload: &Workload, _: &Index, report: &mut Report) {
+const KILLED: &str = "the runtime is killed as it sets up the container: FailedCreatePodSandBox or OOMKilled";
+
+fn check(workload: &Workload, unit: &Index, report: &mut Report) {
+    check_default(workload, unit, report);
     for (_, container) in workload.containers() {
         if let Some(resources) = at!(container.resources?) {
             check_limits(resources, format_args!("container {} of {workload}", container.name), report);
@@ -36,12 +40,27 @@ fn check(workload: &Workload, _: &Index, report: &mut Report) {
     }
 }
 
+fn check_default(workload: &Workload, unit: &Index, report: &mut Report) {
+    let pod = unit.effective_pod(workload);
+    let mut limits = pod.containers.iter().filter_map(|it| Some((it.container, it.resources.limit("memory")?)));
+    let is_tiny = |amount: Amount| Amount::ZERO < amount && amount < DOUBTFUL;
+    let found = limits.find(|(_, it)| it.provenance == Provenance::LimitRange && it.amount.is_some_and(is_tiny));
+    let Some((container, limit)) = found else { return };
+    let (range, written) = (limit.place.object, limit.place.text().unwrap_or_default());
+    let owner = format!("container {} of {workload}", container.name);
+    report
+        .warning(at!(container.name), format!("{range} gives {owner} a memory limit of only {written}"))
+        .label("sets no memory limit")
+        .related(limit.place, "too little for any program")
+        .symptom(KILLED)
+        .help(format!("correct the unit in {range}, as in `512Mi`"));
+}
+
 fn check_limits(resources: At<ResourceRequirements>, owner: Arguments, report: &mut Report) {
     let Some(limits) = at!(resources.limits?) else { return };
     if let Some(limit) = limits.entry("memory").filter(|limit| is_below(limit, DOUBTFUL)) {
         let severity = if is_below(&limit, UNUSABLE) { Severity::Error } else { Severity::Warning };
-        slip(severity, limit, format_args!("{owner} has a memory limit of"), report)
-            .symptom("the runtime is killed as it sets up the container: FailedCreatePodSandBox or OOMKilled");
+        slip(severity, limit, format_args!("{owner} has a memory limit of"), report).symptom(KILLED);
     }
     if let Some(limit) = limits.entry("ephemeral-storage").filter(|limit| is_below(limit, ONE_BLOCK)) {
         slip(Severity::Warning, limit, format_args!("{owner} has a disk limit of"), report)

@@ -3,8 +3,7 @@ use k8s_openapi::api::core::v1::Container;
 use crate::diagnostic::Severity;
 use crate::index::Side;
 use crate::model::{Command, Place};
-use crate::quantity::Amount;
-use crate::quantity::MEBIBYTE;
+use crate::quantity::{Amount, MEBIBYTE};
 use crate::rules::prelude::*;
 
 check!(startup / "memory-above-limit", workload: check);

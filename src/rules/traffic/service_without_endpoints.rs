@@ -8,7 +8,7 @@ use crate::model::{ObjectId, Place};
 use crate::network::{all_routes, endpoints_command, service_ports};
 use crate::rules::prelude::*;
 use crate::selector::Labelled;
-use crate::spelling::{self};
+use crate::spelling;
 use crate::wording::listed;
 
 check!(traffic / "service-without-endpoints", object: check);

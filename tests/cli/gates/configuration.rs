@@ -148,3 +148,13 @@ fn the_example_in_the_manual_is_accepted() {
     ]);
     project.check(&["--no-baseline"]).assert(0, "Checked 1 object");
 }
+
+#[test]
+fn the_load_restrictor_can_be_lifted_for_every_gate() {
+    let project = Project::with(&[("prod/kustomization.yaml", "resources: [../app.yaml]\n"), ("app.yaml", DEPLOYMENT)]);
+    let refusal = ["error kustomize-path prod/kustomization.yaml:1"];
+    assert_eq!(project.findings(&[]), refusal);
+    project.write(NAME, "loadRestrictor: LoadRestrictionsNone\n");
+    assert_eq!(project.findings(&[]), NONE);
+    assert_eq!(project.findings(&["--load-restrictor", "LoadRestrictionsRootOnly"]), refusal);
+}

@@ -7,8 +7,7 @@ use super::{TOO_LARGE, container};
 use crate::diagnostic::Severity;
 use crate::discover::Apply;
 use crate::limits::LIST_ITEMS;
-use crate::model::LAST_APPLIED;
-use crate::model::Workload;
+use crate::model::{LAST_APPLIED, Workload};
 use crate::yaml::{Node, ScalarKind};
 
 const STORED_BYTES: usize = 3 << 19;

@@ -7,7 +7,7 @@ use crate::model::{Origin, gateway};
 use crate::rules::admission::policy::mutator_of;
 use crate::rules::prelude::*;
 use crate::schema::{self, GATEWAY_KINDS, GatewayKind, Problem, Schema, Shape, UnknownFields, Validation};
-use crate::spelling::{self};
+use crate::spelling;
 use crate::wording::listed;
 use crate::yaml::Node;
 
