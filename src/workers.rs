@@ -45,6 +45,13 @@ pub fn start() {
     }
 }
 
+/// Frees what a step of a run no longer needs, unless this is the program's first run, which is usually its last.
+pub fn release<T>(scaffold: T) {
+    if MAY_LEAK.load(Ordering::Relaxed) {
+        std::mem::forget(scaffold);
+    }
+}
+
 /// Frees the trees of a run, which takes a tenth as long as the run, without making the caller wait.
 /// The program usually ends after one run, so it leaves the first ones to the system.
 pub fn discard(trees: impl Send + 'static) {

@@ -125,6 +125,7 @@ impl Candidates {
             |folder: &Folder| folder.chart.as_ref().is_some_and(|it| folder.path.starts_with(it.join("templates")));
         let kustomized = folders.iter().filter(|folder| folder.has_kustomization && !is_template(folder));
         let kustomized: Vec<&Path> = kustomized.map(|folder| folder.path.as_path()).collect();
+        project.kustomizations.read_all(&kustomized);
         let all = project.kustomizations.reached_from(kustomized.iter().copied());
         let used: HashSet<&Path> = all.iter().flat_map(|references| files_of(references)).collect();
         let used_claims: Claims = match found.candidates.is_empty() {

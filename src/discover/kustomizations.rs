@@ -30,6 +30,11 @@ impl<'a> Kustomizations<'a> {
         })
     }
 
+    /// Reads them on all threads, so that the questions that follow cost little.
+    pub fn read_all(&self, folders: &[&Path]) {
+        folders.par_iter().with_min_len(4).for_each(|folder| drop(self.of(folder)));
+    }
+
     /// The kustomizations of these folders, and all that they use.
     pub fn reached_from<'p>(&self, folders: impl IntoIterator<Item = &'p Path>) -> Vec<Arc<References>> {
         let (mut reached, mut seen) = (Vec::new(), HashSet::default());
@@ -45,7 +50,6 @@ impl<'a> Kustomizations<'a> {
 
     /// Those of `folders` that no other one uses, and one from each cycle that nothing leads into.
     pub fn roots<'p>(&self, folders: &[&'p Path]) -> Vec<&'p Path> {
-        folders.par_iter().with_min_len(4).for_each(|folder| drop(self.of(folder)));
         let all = self.reached_from(folders.iter().copied());
         let used: HashSet<&Path> = all.iter().flat_map(|it| &it.folders).map(PathBuf::as_path).collect();
         let (mut roots, inner): (Vec<&Path>, Vec<&Path>) = folders.iter().partition(|folder| !used.contains(*folder));

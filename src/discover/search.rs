@@ -12,18 +12,24 @@ use super::neighbours::Neighbours;
 use super::plan::{Interest, Source};
 use super::project::Project;
 use super::render::Rendered;
-use super::walk::{FOLDERS_PER_JOB, Fault, has_manifest_extension};
+use super::walk::{FOLDERS_PER_JOB, Fault, Folder, has_manifest_extension};
 use super::{Gap, Skip, Unit, UnitKind};
 use crate::config::Error;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::workers;
 
 /// The units, and the given files that may be in none of them.
 pub type Found = (Vec<Rendered>, Vec<(PathBuf, Skip)>);
 
 pub fn search(mut project: Project) -> Result<Found, Error> {
-    let mut folders = project.survey()?;
+    let folders = project.survey()?;
     let named_faults = std::mem::take(&mut project.request.faults);
-    let project = &project;
+    let found = find_units(&project, folders, named_faults);
+    workers::release(project);
+    Ok(found)
+}
+
+fn find_units(project: &Project, mut folders: Vec<Folder>, mut faults: Vec<(PathBuf, Fault)>) -> Found {
     let Candidates { candidates, leftovers: mut skipped, chart_files } = Candidates::new(project, &mut folders);
 
     let render_seed = |candidate: &Candidate| {
@@ -67,7 +73,6 @@ pub fn search(mut project: Project) -> Result<Found, Error> {
         skipped.push((file, Skip::ChartNotRendered));
     }
 
-    let mut faults = named_faults;
     for folder in folders {
         skipped.extend(folder.skipped);
         let is_loose = !folder.has_kustomization && folder.chart.is_none();
@@ -79,7 +84,7 @@ pub fn search(mut project: Project) -> Result<Found, Error> {
         add_fault(project, path, fault, &mut units, &mut skipped);
     }
     skipped.extend(left_alone(project));
-    Ok((units, skipped))
+    (units, skipped)
 }
 
 /// Such as `values-prod.yaml` or `ci/test-values.yaml`, which Helm reads only when it is told to.

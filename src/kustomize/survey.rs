@@ -1,6 +1,7 @@
 //! Walks the folders of a build before anything is built, so that a cycle or an explosion costs no time.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -8,24 +9,39 @@ use rayon::prelude::*;
 use super::faults::{self, CYCLE, Outcome, refuse};
 use super::files::Access;
 use super::kustomization::Kustomization;
+use super::layer::Context;
 use super::{Builder, Restrictor};
 use crate::limits;
 use crate::yaml::Dialect;
 
 /// Fewer files than this are not worth handing to other threads.
 const PARALLEL_FILES: usize = 32;
+const PARALLEL_BASES: usize = 8;
 
-/// Adds the files that the build names to `files`, and reads the large part of them in parallel.
+/// Adds the files that the build names to `files`, and starts on a large build with all threads.
 pub fn survey(builder: &Builder, top: &Kustomization, restrictor: Restrictor, files: &mut Vec<PathBuf>) -> Outcome {
     let mut survey =
         Survey { builder, restrictor, files, readable: Vec::new(), open: Vec::new(), sizes: HashMap::default() };
     survey.visit(top)?;
     let readable: Vec<&PathBuf> = survey.readable.iter().map(|&position| &files[position]).collect();
+    // A failure is kept, and reported when the turn of that file or base comes.
+    let read = |file: &&PathBuf| drop(builder.files.documents(file, Dialect::Kustomize, top.fields.span()));
+    let context = Context::outermost(top, restrictor);
+    let build = |base: &Arc<Kustomization>| drop(builder.base(base, &context));
+    let bases = independent_bases(builder, top);
+    if bases.len() >= PARALLEL_BASES {
+        bases.par_iter().with_max_len(1).for_each(build);
+    }
     if readable.len() >= PARALLEL_FILES {
-        // A failure is kept, and reported when the file's turn comes.
-        readable.par_iter().for_each(|file| drop(builder.files.documents(file, Dialect::Kustomize, top.fields.span())));
+        readable.par_iter().for_each(read);
     }
     Ok(())
+}
+
+/// Those that are built the same way whatever comes before them. A schema of the user's would reach into them.
+fn independent_bases(builder: &Builder, top: &Kustomization) -> Vec<Arc<Kustomization>> {
+    let folders = top.references.folders.iter().filter(|_| top.fields.get("openapi").is_none());
+    folders.filter_map(|folder| builder.kustomization(folder)).filter(|base| !base.references.is_component).collect()
 }
 
 #[derive(Clone, Copy)]

@@ -160,3 +160,18 @@ fn a_base_that_is_a_link_out_of_the_project_is_not_read() {
         assert_eq!(gaps(&project, &[]), [".: linked is a link that leaves the project"]);
     }
 }
+
+#[test]
+fn many_bases_keep_their_order_and_their_faults() {
+    let names: Vec<String> = (0..12).rev().map(|number| format!("app-{number}")).collect();
+    let top = format!("resources: [{}]\nsortOptions: {{order: fifo}}\n", names.join(", "));
+    let project = Project::with(&[("kustomization.yaml", &top)]);
+    for name in &names {
+        project.write(&format!("{name}/kustomization.yaml"), "resources: [map.yaml]\n");
+        project.write(&format!("{name}/map.yaml"), config_map(name, ""));
+    }
+    let rendered = project.run(&["render"]).stdout;
+    assert_eq!(rendered.lines().filter_map(|line| line.strip_prefix("  name: ")).collect::<Vec<_>>(), names);
+    project.write("app-3/kustomization.yaml", "resources: [absent.yaml]\n");
+    assert_eq!(findings(&project, &[]), ["error kustomize-path app-3/kustomization.yaml: ."]);
+}
