@@ -36,7 +36,7 @@ fn three_overlays(services: usize) -> Files {
     files.push(("base/kustomization.yaml".into(), format!("resources:\n{resources}")));
     for overlay in ["dev", "staging", "prod"] {
         let patch =
-            "- target: {kind: HorizontalPodAutoscaler}\n  patch: '[{op: replace, path: /spec/maxReplicas, value: 4}]'";
+            "- target: {kind: HorizontalPodAutoscaler}\n  patch: '- {op: replace, path: /spec/maxReplicas, value: 4}'";
         let text = format!("resources: [../base]\nlabels:\n- pairs: {{environment: {overlay}}}\npatches:\n{patch}\n");
         files.push((format!("{overlay}/kustomization.yaml"), text));
     }
