@@ -15,7 +15,7 @@ use super::project::Project;
 use crate::helm::CHART_FILE;
 use crate::kustomize::KUSTOMIZATION_NAMES;
 use crate::limits;
-use crate::source::{EntryKind, FileId};
+use crate::source::{EntryKind, FileId, OpenFolder};
 
 /// Fewer files than this are not worth handing to another thread.
 pub const FILES_PER_JOB: usize = 16;
@@ -117,9 +117,9 @@ impl Walk<'_> {
         let Visit { path, mut ignores, chart, mut is_near_kustomization } = visit;
         let Project { tree, focus, .. } = self.project;
         let mut folder = Folder::default();
-        let mut entries = tree.filesystem.list(&path).unwrap_or_else(|error| {
+        let (mut entries, open) = tree.filesystem.open(&path).unwrap_or_else(|error| {
             folder.faults.push((path.clone(), Fault::Unreadable(error)));
-            Vec::new()
+            (Vec::new(), None)
         });
         // A root that may be a home folder is full of other projects, and of data.
         let is_astray = self.is_searching_a_guess() && !focus.covers(&path) && !focus.lies_within(&path);
@@ -174,7 +174,7 @@ impl Walk<'_> {
         let survey = |file: &mut File| {
             file.is_near_kustomization = is_near_kustomization;
             if self.purpose == Purpose::Survey {
-                self.read(file, keeps_text);
+                self.read(file, open.as_ref(), keeps_text);
             }
         };
         folder.files.par_iter_mut().with_min_len(FILES_PER_JOB).for_each(survey);
@@ -211,11 +211,12 @@ impl Walk<'_> {
     }
 
     /// Most files outside the focus are never needed again, and memory that is reused is faster than fresh.
-    fn read(&self, file: &mut File, keeps_text: bool) {
+    fn read(&self, file: &mut File, folder: Option<&OpenFolder>, keeps_text: bool) {
         let tree = self.project.tree;
+        let read = || folder.map_or_else(|| tree.filesystem.read(&file.path), |folder| folder.read(&file.path));
         if !keeps_text {
-            file.has_entry_point = tree.filesystem.read(&file.path).is_ok_and(|bytes| mentions_entry_point(&bytes));
-        } else if let Ok(source) = tree.load(&file.path) {
+            file.has_entry_point = read().is_ok_and(|bytes| mentions_entry_point(&bytes));
+        } else if let Ok(source) = tree.load_with(&file.path, read) {
             file.id = Some(source.id);
             file.has_entry_point = mentions_entry_point(source.text.as_bytes());
             let mut dollars = memchr::memchr_iter(b'$', source.text.as_bytes());

@@ -32,6 +32,8 @@ impl Checks {
 
     /// One report for each unit. The findings come in the same order on any number of threads.
     pub fn run_on_all(&self, world: &World) -> Vec<Report> {
+        // A panic comes again in the rule that asks for the table, and is reported there.
+        let _ = guard::contain(|| world.prepare());
         let run_group = |positions: Range<usize>| {
             let units: Vec<Index> = positions.map(|position| Index::new(world, position)).collect();
             match &units[..] {

@@ -7,10 +7,10 @@ use super::{Index, Lookup, World};
 use crate::model::{Autoscaler, Object, ObjectId, Origin};
 
 /// The autoscalers of all units and of the cluster, by the name of their target.
-struct ByTargetName(HashMap<EcoString, Vec<ObjectId>>);
+pub(super) struct ByTargetName(HashMap<EcoString, Vec<ObjectId>>);
 
 impl ByTargetName {
-    fn new(world: &World) -> Self {
+    pub(super) fn new(world: &World) -> Self {
         let mut by_name: HashMap<EcoString, Vec<ObjectId>> = HashMap::default();
         let written = world.units.iter().flat_map(|applied| &applied.objects);
         let existing = Autoscaler::KINDS.into_iter().flat_map(|(group, kind)| world.cluster.of_kind(group, kind));

@@ -81,6 +81,11 @@ impl<'a> Store<'a> {
         self.at(self.with_kind(kind)).filter(move |object| object.is(group, kind))
     }
 
+    /// Builds the table of names now.
+    pub(super) fn index_names(&self) {
+        self.named("", "", "").next();
+    }
+
     /// In every namespace.
     pub fn named(&self, group: &str, kind: &str, name: &str) -> impl Iterator<Item = &'a Object> {
         let candidates = self.candidates(&self.shared.by_name, |it| (it.kind.as_str(), it.name.as_str()), (kind, name));

@@ -7,6 +7,7 @@ use ecow::EcoString;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::autoscalers::ByTargetName;
 use super::memo::Memo;
 use super::{Clusters, Store};
 use crate::config::Options;
@@ -78,6 +79,11 @@ impl<'a> World<'a> {
         let shared = world(options, &clusters.shared);
         let listed = clusters.listed.iter().map(|listed| listed.as_ref().map(|it| world(&it.options, &it.objects)));
         Self { listed: listed.collect(), ..shared }
+    }
+
+    /// Builds two tables side by side that nearly every unit asks for. On first use, one thread would wait for each.
+    pub fn prepare(&self) {
+        rayon::join(|| self.everything.index_names(), || self.memo(|| ByTargetName::new(self)));
     }
 
     /// The same units, with the cluster and the options that hold for this one.

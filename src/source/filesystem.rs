@@ -1,10 +1,10 @@
 //! The one interface through which files are read, so that a git commit can stand in for the disk.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::folder::{Entries, OpenFolder};
 use crate::{limits, workers};
 
 const SMALL_FILE_BYTES: usize = 4096;
@@ -24,7 +24,12 @@ pub trait FileSystem: Send + Sync {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
     /// The entries of a folder in any order, with links not followed.
-    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>>;
+    fn list(&self, folder: &Path) -> io::Result<Entries>;
+
+    /// The same entries, and perhaps a faster way to read them.
+    fn open(&self, folder: &Path) -> io::Result<(Entries, Option<OpenFolder>)> {
+        Ok((self.list(folder)?, None))
+    }
 
     /// What is at `path`, with links followed.
     fn kind(&self, path: &Path) -> io::Result<EntryKind>;
@@ -37,27 +42,19 @@ pub struct Disk;
 
 impl FileSystem for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        // Most files fit, which spares the system call that asks for the size.
-        let (mut file, mut start, mut length) = (File::open(path)?, [0; SMALL_FILE_BYTES], 0);
-        while length < start.len() {
-            match file.read(&mut start[length..]) {
-                Ok(0) => {
-                    workers::expect_work(length);
-                    return Ok(start[..length].to_vec());
-                }
-                Ok(more) => length += more,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        let size = file.metadata()?.len();
-        read_within_limit(start.chain(file), size)
+        read_whole(File::open(path)?)
     }
 
-    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
+    fn list(&self, folder: &Path) -> io::Result<Entries> {
         workers::expect_work(0);
         let describe = |entry: fs::DirEntry| Ok((entry.file_name(), kind_of(entry.file_type()?)));
         fs::read_dir(folder)?.map(|entry| describe(entry?)).collect()
+    }
+
+    fn open(&self, folder: &Path) -> io::Result<(Entries, Option<OpenFolder>)> {
+        let Some((entries, open)) = OpenFolder::list(folder) else { return Ok((self.list(folder)?, None)) };
+        workers::expect_work(0);
+        Ok((entries, Some(open)))
     }
 
     fn kind(&self, path: &Path) -> io::Result<EntryKind> {
@@ -79,6 +76,24 @@ fn kind_of(file_type: fs::FileType) -> EntryKind {
     } else {
         EntryKind::Special
     }
+}
+
+pub fn read_whole(mut file: File) -> io::Result<Vec<u8>> {
+    // Most files fit, which spares the system call that asks for the size.
+    let (mut start, mut length) = ([0; SMALL_FILE_BYTES], 0);
+    while length < start.len() {
+        match file.read(&mut start[length..]) {
+            Ok(0) => {
+                workers::expect_work(length);
+                return Ok(start[..length].to_vec());
+            }
+            Ok(more) => length += more,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    let size = file.metadata()?.len();
+    read_within_limit(start.chain(file), size)
 }
 
 pub fn read_within_limit(reader: impl Read, expected_size: u64) -> io::Result<Vec<u8>> {

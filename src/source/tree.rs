@@ -53,6 +53,15 @@ impl<'s> FileTree<'s> {
 
     /// Reads the file at an absolute, normalized path. The same path always gives the same [`FileId`].
     pub fn load(&self, path: &Path) -> Result<&'s SourceFile, Unreadable> {
+        self.load_with(path, || self.filesystem.read(path))
+    }
+
+    /// The same, for a caller that has its own way to read the file.
+    pub fn load_with(
+        &self,
+        path: &Path,
+        read: impl FnOnce() -> io::Result<Vec<u8>>,
+    ) -> Result<&'s SourceFile, Unreadable> {
         let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let hash = self.hasher.hash_one(path.as_os_str());
         let is_it = |(_, known): &(u64, Result<FileId, Unreadable>)| {
@@ -62,7 +71,7 @@ impl<'s> FileTree<'s> {
         let known = loaded().find(hash, is_it).map(|(_, known)| known.clone());
         let id = known.unwrap_or_else(|| {
             // Read outside the lock. When two threads race, both use the first one's copy.
-            let fresh = self.register(self.name_of(path), Some(path), self.filesystem.read(path)).map(|file| file.id);
+            let fresh = self.register(self.name_of(path), Some(path), read()).map(|file| file.id);
             loaded().entry(hash, is_it, |(hash, _)| *hash).or_insert((hash, fresh)).get().1.clone()
         });
         id.map(|id| self.sources.file(id))

@@ -4,6 +4,7 @@
 //! test holds the two to the same tree and spans.
 
 mod flow;
+mod recent;
 mod scalars;
 #[cfg(test)]
 mod tests;
