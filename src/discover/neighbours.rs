@@ -33,7 +33,7 @@ impl Neighbours {
         neighbours
     }
 
-    /// Whether it lies above, below or beside one of them.
+    /// Whether it lies above, below or beside one of them. This must cover all that `Index::is_beside` accepts.
     pub fn include(&self, candidate: &Candidate) -> bool {
         let folder = &candidate.path;
         is_plain(candidate)

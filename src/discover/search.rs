@@ -16,6 +16,7 @@ use super::walk::{FOLDERS_PER_JOB, Fault, Folder, has_manifest_extension};
 use super::{Gap, Skip, Unit, UnitKind};
 use crate::config::Error;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::helm::VALUES_FILE;
 use crate::workers;
 
 /// The units, and the given files that may be in none of them.
@@ -92,7 +93,7 @@ fn is_alternative_values(chart: &Path, file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     name.contains("values")
         && !name.ends_with(".json")
-        && file != chart.join("values.yaml")
+        && file != chart.join(VALUES_FILE)
         && !["templates", "charts"].iter().any(|folder| file.starts_with(chart.join(folder)))
 }
 

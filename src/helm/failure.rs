@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::workspace::values_name;
-use super::{CHART_FILE, Helm, Release, Values, path_in};
+use super::{CHART_FILE, Helm, Release, VALUES_FILE, Values, path_in};
 use crate::diagnostic::{Diagnostic, Severity, rule};
 use crate::source::{EntryKind, Span};
 
@@ -76,7 +76,7 @@ fn essence(stderr: &str) -> String {
 
 /// The chart's `values.yaml` or `Chart.yaml`, if Helm cannot parse it and no build step seems to fill it in first.
 fn own_file_at_fault(helm: &Helm, chart: &Path, complaint: &str) -> Option<(PathBuf, Option<usize>)> {
-    let name = ["values.yaml", CHART_FILE].into_iter().find(|it| complaint.contains(&format!("cannot load {it}")))?;
+    let name = [VALUES_FILE, CHART_FILE].into_iter().find(|it| complaint.contains(&format!("cannot load {it}")))?;
     if !complaint.starts_with("cannot load ") {
         // It is a subchart's, which may be packed.
         return Some((chart.join(CHART_FILE), None));

@@ -17,6 +17,7 @@ use crate::source::{FileId, FileTree, SourceFile, normalize};
 use crate::workers;
 
 pub const CHART_FILE: &str = "Chart.yaml";
+pub const VALUES_FILE: &str = "values.yaml";
 
 pub enum Values {
     File(PathBuf),

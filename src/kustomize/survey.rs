@@ -1,7 +1,6 @@
 //! Walks the folders of a build before anything is built, so that a cycle or an explosion costs no time.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -24,24 +23,25 @@ pub fn survey(builder: &Builder, top: &Kustomization, restrictor: Restrictor, fi
         Survey { builder, restrictor, files, readable: Vec::new(), open: Vec::new(), sizes: HashMap::default() };
     survey.visit(top)?;
     let readable: Vec<&PathBuf> = survey.readable.iter().map(|&position| &files[position]).collect();
-    // A failure is kept, and reported when the turn of that file or base comes.
-    let read = |file: &&PathBuf| drop(builder.files.documents(file, Dialect::Kustomize, top.fields.span()));
-    let context = Context::outermost(top, restrictor);
-    let build = |base: &Arc<Kustomization>| drop(builder.base(base, &context));
-    let bases = independent_bases(builder, top);
-    if bases.len() >= PARALLEL_BASES {
-        bases.par_iter().with_max_len(1).for_each(build);
-    }
+    // A failure is kept, and reported when the turn of that base or file comes.
+    build_bases_ahead(builder, top, restrictor);
     if readable.len() >= PARALLEL_FILES {
-        readable.par_iter().for_each(read);
+        readable.par_iter().for_each(|file| drop(builder.files.documents(file, Dialect::Kustomize, top.fields.span())));
     }
     Ok(())
 }
 
-/// Those that are built the same way whatever comes before them. A schema of the user's would reach into them.
-fn independent_bases(builder: &Builder, top: &Kustomization) -> Vec<Arc<Kustomization>> {
-    let folders = top.references.folders.iter().filter(|_| top.fields.get("openapi").is_none());
-    folders.filter_map(|folder| builder.kustomization(folder)).filter(|base| !base.references.is_component).collect()
+fn build_bases_ahead(builder: &Builder, top: &Kustomization, restrictor: Restrictor) {
+    // A schema of the user's reaches into the bases, and is not read yet.
+    if top.fields.get("openapi").is_some() {
+        return;
+    }
+    let used = top.references.folders.iter().filter_map(|folder| builder.kustomization(folder));
+    let bases: Vec<_> = used.filter(|it| !it.references.is_component).collect();
+    if bases.len() >= PARALLEL_BASES {
+        let context = Context::outermost(top, restrictor);
+        bases.par_iter().with_max_len(1).for_each(|base| drop(builder.base(base, &context)));
+    }
 }
 
 #[derive(Clone, Copy)]

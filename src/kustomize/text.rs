@@ -25,7 +25,7 @@ pub fn parse_file(file: &SourceFile, dialect: Dialect) -> Parsed {
 /// Kustomize looks for `---` in the bytes, so it finds none in UTF-16.
 fn keep_first_document(parsed: &mut Parsed) {
     let Some(second) = parsed.documents.get(1).filter(|_| parsed.error.is_none()) else { return };
-    let start = second.entries().first().map_or(second.span(), |entry| entry.key.span());
+    let start = start_of(second);
     let error = ParseError::new(start, "the file is UTF-16, of which only the first document is read");
     parsed.error = Some(error.help("save it as UTF-8").of_kind(ErrorKind::IgnoredRest));
     parsed.documents.truncate(1);
@@ -131,19 +131,23 @@ pub fn objects(parsed: &Parsed) -> Outcome<Vec<Node>> {
     Ok(objects)
 }
 
+/// The place for a finding about a whole document.
+fn start_of(document: &Node) -> Span {
+    document.entries().first().map_or(document.span(), |first| first.key.span())
+}
+
 fn is_list_kind(object: &Node) -> bool {
     object.get_str("kind").is_some_and(|kind| kind.ends_with("List"))
 }
 
 pub fn check_identity(object: &Node) -> Outcome {
     let has = |path: &[&str]| object.get_path(path).and_then(Node::text).is_some_and(|text| !text.is_empty());
-    let start = || object.entries().first().map_or(object.span(), |first| first.key.span());
     if !has(&["kind"]) {
         let message = "this document has no `kind`, so Kustomize does not take it for an object";
-        return refuse(&OBJECT, start(), message, "add `kind` and `metadata.name`, or stop listing the file");
+        return refuse(&OBJECT, start_of(object), message, "add `kind` and `metadata.name`, or stop listing the file");
     }
     if !has(&["metadata", "name"]) && !is_list_kind(object) {
-        let span = object.entry("metadata").map_or_else(start, |metadata| metadata.key.span());
+        let span = object.entry("metadata").map_or(start_of(object), |metadata| metadata.key.span());
         let help = "add a name: Kustomize needs one even beside `generateName`, and in a patch that has a `target`";
         return refuse(&OBJECT, span, "this object has no `metadata.name`", help);
     }

@@ -1,10 +1,11 @@
 //! The one interface through which files are read, so that a git commit can stand in for the disk.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::folder::{Entries, OpenFolder};
+use super::folder::OpenFolder;
 use crate::{limits, workers};
 
 const SMALL_FILE_BYTES: usize = 4096;
@@ -17,6 +18,8 @@ pub enum EntryKind {
     /// A pipe, socket or device, which could block a read for ever.
     Special,
 }
+
+pub type Entries = Vec<(OsString, EntryKind)>;
 
 /// All paths are absolute.
 pub trait FileSystem: Send + Sync {

@@ -1,14 +1,10 @@
 //! A folder held open, so that the system need not follow the whole path again for each of its files.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::EntryKind;
-use super::filesystem::read_whole;
-
-pub type Entries = Vec<(OsString, EntryKind)>;
+use super::filesystem::{Entries, read_whole};
 
 pub struct OpenFolder {
     path: PathBuf,
@@ -30,9 +26,12 @@ impl OpenFolder {
 impl OpenFolder {
     /// `None` where the usual way must answer: for an error, and for a file system that does not give the kinds.
     pub(super) fn list(path: &Path) -> Option<(Entries, Self)> {
+        use std::ffi::OsString;
         use std::os::unix::ffi::OsStringExt;
 
         use rustix::fs::{FileType, Mode, OFlags, RawDir};
+
+        use super::EntryKind;
 
         let handle = rustix::fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok()?;
         let (mut buffer, mut entries) = ([std::mem::MaybeUninit::uninit(); 16 << 10], Vec::new());

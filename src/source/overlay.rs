@@ -1,10 +1,10 @@
 //! The disk as it would be after some files were rewritten.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::filesystem::Entries;
 use super::{Disk, EntryKind, FileSystem};
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ impl FileSystem for Overlay {
         rewritten.map_or_else(|| Disk.read(path), |bytes| Ok(bytes.clone()))
     }
 
-    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
+    fn list(&self, folder: &Path) -> io::Result<Entries> {
         Disk.list(folder)
     }
 

@@ -97,16 +97,10 @@ impl WorkloadTrace {
 pub fn trace(options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
     let sources = Sources::default();
     let inputs = Inputs::read(&FileTree::new(&sources, &Disk, &options.absolute_working_directory()?), options)?;
-    let trace = follow(&inputs, &sources, options, wanted)?;
-    Ok(Trace { sources, ..trace })
-}
-
-/// Everything but the sources, which are borrowed until it returns.
-fn follow(inputs: &Inputs, sources: &Sources, options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
-    let world = World::new(options, sources, &inputs.units, &inputs.cluster, inputs.previous.as_deref());
+    let world = World::new(options, &sources, &inputs.units, &inputs.cluster, inputs.previous.as_deref());
     let units: Vec<_> = (0..world.units.len()).into_par_iter().map(|position| Index::new(&world, position)).collect();
     let chosen = choose(&units, wanted)?;
-    let evidence = Evidence::gather(&world, &units, inputs);
+    let evidence = Evidence::gather(&world, &units, &inputs);
     let wiring = Wiring::new(&units, &evidence);
     let tracers: Vec<_> =
         chosen.into_iter().map(|(unit, workload)| Tracer::new(unit, workload, &wiring, &evidence)).collect();
@@ -118,7 +112,7 @@ fn follow(inputs: &Inputs, sources: &Sources, options: &Options, wanted: Option<
     let mut seen: HashSet<_> = shown.map(key).collect();
     let other_findings = evidence.all().filter(|it| it.severity > Severity::Note && seen.insert(key(it))).count();
     let own_failure = evidence.all().find(|it| it.is_internal_error()).map(|it| it.message.clone());
-    Ok(Trace { sources: Sources::default(), workloads, graph, other_findings, own_failure })
+    Ok(Trace { sources, workloads, graph, other_findings, own_failure })
 }
 
 fn choose<'u, 'a>(units: &'u [Index<'a>], wanted: Option<&str>) -> Result<Vec<(&'u Index<'a>, Workload<'a>)>, Error> {

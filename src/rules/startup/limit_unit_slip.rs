@@ -33,7 +33,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         check_limits(resources, format_args!("the Pod of {workload}"), report);
     }
     for volume in workload.mounted_volumes() {
-        if let Some(limit) = at!(volume.empty_dir?.size_limit?).filter(|limit| is_below(limit, ONE_BLOCK)) {
+        if let Some(limit) = at!(volume.empty_dir?.size_limit?).filter(|limit| is_below(Amount::of(limit), ONE_BLOCK)) {
             slip(Severity::Warning, limit, format_args!("volume {} of {workload} may hold", volume.name), report)
                 .symptom("writes to the volume fail, or the kubelet evicts the Pod after the first one");
         }
@@ -43,8 +43,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
 fn check_default(workload: &Workload, unit: &Index, report: &mut Report) {
     let pod = unit.effective_pod(workload);
     let mut limits = pod.containers.iter().filter_map(|it| Some((it.container, it.resources.limit("memory")?)));
-    let is_tiny = |amount: Amount| Amount::ZERO < amount && amount < DOUBTFUL;
-    let found = limits.find(|(_, it)| it.provenance == Provenance::LimitRange && it.amount.is_some_and(is_tiny));
+    let found = limits.find(|(_, it)| it.provenance == Provenance::LimitRange && is_below(it.amount, DOUBTFUL));
     let Some((container, limit)) = found else { return };
     let (range, written) = (limit.place.object, limit.place.text().unwrap_or_default());
     let owner = format!("container {} of {workload}", container.name);
@@ -58,19 +57,19 @@ fn check_default(workload: &Workload, unit: &Index, report: &mut Report) {
 
 fn check_limits(resources: At<ResourceRequirements>, owner: Arguments, report: &mut Report) {
     let Some(limits) = at!(resources.limits?) else { return };
-    if let Some(limit) = limits.entry("memory").filter(|limit| is_below(limit, DOUBTFUL)) {
-        let severity = if is_below(&limit, UNUSABLE) { Severity::Error } else { Severity::Warning };
+    if let Some(limit) = limits.entry("memory").filter(|limit| is_below(Amount::of(limit), DOUBTFUL)) {
+        let severity = if is_below(Amount::of(&limit), UNUSABLE) { Severity::Error } else { Severity::Warning };
         slip(severity, limit, format_args!("{owner} has a memory limit of"), report).symptom(KILLED);
     }
-    if let Some(limit) = limits.entry("ephemeral-storage").filter(|limit| is_below(limit, ONE_BLOCK)) {
+    if let Some(limit) = limits.entry("ephemeral-storage").filter(|limit| is_below(Amount::of(limit), ONE_BLOCK)) {
         slip(Severity::Warning, limit, format_args!("{owner} has a disk limit of"), report)
             .symptom("the kubelet evicts the Pod as soon as it writes a log line");
     }
 }
 
 /// Zero means no limit.
-fn is_below(limit: &Quantity, floor: Amount) -> bool {
-    Amount::of(limit).is_some_and(|amount| Amount::ZERO < amount && amount < floor)
+fn is_below(limit: Option<Amount>, floor: Amount) -> bool {
+    limit.is_some_and(|amount| Amount::ZERO < amount && amount < floor)
 }
 
 fn slip<'r>(severity: Severity, limit: At<Quantity>, subject: Arguments, report: &'r mut Report) -> &'r mut Finding {

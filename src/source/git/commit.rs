@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Repository;
 use super::process::{Blobs, os_string};
+use crate::source::filesystem::Entries;
 use crate::source::{Disk, EntryKind, FileSystem};
 
 /// As many as Linux follows.
@@ -125,7 +126,7 @@ impl FileSystem for Commit {
         self.at(path, Disk::read, |real| self.content(real))
     }
 
-    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
+    fn list(&self, folder: &Path) -> io::Result<Entries> {
         self.at(folder, Disk::list, |real| self.folders.get(real).cloned().ok_or(io::ErrorKind::NotADirectory.into()))
     }
 

@@ -17,7 +17,7 @@ use super::{Entry, Node, ScalarKind};
 use crate::limits;
 use crate::source::{FileId, SourceFile, Span};
 
-/// libyaml does not look further than this for the colon of a key.
+/// A parser looks only 1,024 characters ahead for the colon of a key.
 pub const LONGEST_KEY: usize = 1000;
 
 /// `None` when the document in `range` is not plain; `Some(None)` when it is empty.
