@@ -240,3 +240,15 @@ fn unit_slips_need_no_nodes() {
         assert_eq!(judge("", &replicas("web", 1, &pod)), expected, "{requests}");
     }
 }
+
+#[test]
+fn anti_affinity_reaches_only_the_namespaces_whose_labels_are_known_to_match() {
+    let term = "{labelSelector: {matchLabels: {app: web}}, namespaceSelector: {matchLabels: {team: a}}, \
+                topologyKey: kubernetes.io/hostname}";
+    let web = replicas("web", 3, &apart(term)).replacen("name: web", "name: web, namespace: shop", 1);
+    let is_stuck = |labels: &str| {
+        let namespace = object("v1", "Namespace", &format!("shop, labels: {{{labels}}}"), "");
+        judge(&pool("count: 2"), &(namespace + &web)).starts_with("error")
+    };
+    assert_eq!(["team: a", "team: b", "team: '${TEAM}'"].map(is_stuck), [true, false, false]);
+}

@@ -177,3 +177,13 @@ fn git_runs_no_program_that_the_repository_names() {
     project.check(&["--pre-commit"]).assert(0, "2 objects changed");
     assert!(!project.path().join("ran").exists());
 }
+
+#[test]
+fn a_number_in_another_spelling_is_no_change() {
+    let project = Project::branched(&[("app.yaml", DEPLOYMENT)]);
+    let changed_objects = |replicas: &str| {
+        project.write("app.yaml", DEPLOYMENT.replace("replicas: 2", replicas));
+        change(&project)["objects"].as_array().map(Vec::len)
+    };
+    assert_eq!(["replicas: 0x2", "replicas: 0x3"].map(changed_objects), [Some(0), Some(1)]);
+}
