@@ -1,16 +1,22 @@
 //! The files that a run was asked about.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use crate::source::{FileId, FileTree, is_within};
 use crate::yaml::Node;
 
+/// Fewer objects than this are not worth handing to another thread.
+const OBJECTS_PER_JOB: usize = 64;
+
 #[derive(Default)]
 pub struct Focus {
     folders: HashSet<PathBuf>,
-    files: HashSet<PathBuf>,
+    /// As text, which is faster to hash than a path.
+    files: HashSet<OsString>,
     /// The folders on the way to those.
     ways: HashSet<PathBuf>,
 }
@@ -23,7 +29,7 @@ impl Focus {
 
     pub fn add_file(&mut self, file: &Path) {
         self.add_way(file.parent().unwrap_or(file));
-        self.files.insert(file.to_owned());
+        self.files.insert(file.into());
     }
 
     fn add_way(&mut self, folder: &Path) {
@@ -48,7 +54,7 @@ impl Focus {
 
     /// Whether the file itself was given.
     pub fn names(&self, file: &Path) -> bool {
-        !self.files.is_empty() && self.files.contains(file)
+        !self.files.is_empty() && self.files.contains(file.as_os_str())
     }
 
     /// Whether a given path is this folder or lies in it.
@@ -73,8 +79,9 @@ impl Authors {
                 paths.len() - 1
             })
         };
-        let mut authors = |object: &Node| object.files().into_iter().map(&mut position_of).collect();
-        Self { of_objects: objects.iter().map(&mut authors).collect(), paths }
+        let files: Vec<_> = objects.par_iter().with_min_len(OBJECTS_PER_JOB).map(Node::files).collect();
+        let authors = |files: Vec<FileId>| files.into_iter().map(&mut position_of).collect();
+        Self { of_objects: files.into_iter().map(authors).collect(), paths }
     }
 
     pub fn include(&self, file: &Path) -> bool {

@@ -2,6 +2,7 @@
 
 use super::pod_near_miss::{self, Likeness};
 use super::{Absence, Index, Lookup, NearMiss, Unknown, has_ended};
+use crate::discover::UnitKind;
 use crate::model::{Object, Origin, Workload, has_placeholder};
 use crate::selector::{Labelled, Selector};
 use crate::yaml::Node;
@@ -44,7 +45,7 @@ impl<'a> Index<'a> {
         if has_placeholders || namespace.is_some_and(has_placeholder) {
             return Lookup::Unknown(Unknown::Placeholder);
         }
-        if !self.select_elsewhere(namespace, selector).is_empty() {
+        if self.matching_elsewhere(namespace, selector).next().is_some() {
             return Lookup::Unknown(Unknown::Elsewhere);
         }
         if selector.pairs().any(|(key, _)| key.ends_with("gateway-name")) {
@@ -84,7 +85,7 @@ impl<'a> Index<'a> {
         selected.retain(|it| {
             it.object.id.origin != Origin::Cluster || !(has_ended(it.object) || self.accounts_for(it.object))
         });
-        if !selected.is_empty() {
+        if !selected.is_empty() || self.unit.kind != UnitKind::Folder {
             return selected;
         }
         let elsewhere = self.select_elsewhere(namespace, selector);
@@ -93,12 +94,12 @@ impl<'a> Index<'a> {
 
     /// The matching workloads of other units, without their variants of this unit's own.
     pub fn select_elsewhere(&self, namespace: Option<&str>, selector: Selector) -> Vec<Workload<'a>> {
-        if self.world.units.len() == 1 {
-            return Vec::new();
-        }
-        let mut selected = self.world.everything().select(namespace, selector);
-        selected.retain(|workload| !self.replaces(workload.object));
-        selected
+        self.matching_elsewhere(namespace, selector).collect()
+    }
+
+    fn matching_elsewhere(&self, namespace: Option<&str>, selector: Selector) -> impl Iterator<Item = Workload<'a>> {
+        let all = (self.world.units.len() > 1).then(|| self.world.everything().matching(namespace, selector));
+        all.into_iter().flatten().filter(|workload| !self.replaces(workload.object))
     }
 }
 

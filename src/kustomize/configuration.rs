@@ -2,13 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
+use hashbrown::HashTable;
+
 use super::default_fields::default_specs;
 use super::faults::{self, FIELD, Outcome, refuse};
 use super::field_spec::{FIELD_SPECS, FieldSpec, Kinds};
 use super::finish::kind_order;
 use super::layer::Layer;
 use super::shape::{KINDS, Settings, Shape, Strictness};
-use crate::yaml::Node;
+use crate::yaml::{Node, is_same_name};
 
 /// Declares the purposes, with the list that has each in a `configurations` file, so that all three stay in step.
 macro_rules! purposes {
@@ -40,42 +42,69 @@ const MOST_DEFINITIONS: usize = 10_000;
 #[derive(Clone, Default)]
 pub struct Configuration {
     /// `None` stands for the built-in list.
-    lists: [Option<Arc<[FieldSpec]>>; PURPOSES.len()],
+    lists: [Option<Arc<List>>; PURPOSES.len()],
     is_started: bool,
+}
+
+struct List {
+    /// Sorted.
+    specs: Vec<FieldSpec>,
+    /// Set once the built-in specs are known to add nothing. Each kustomization above brings them again.
+    covers_built_in: OnceLock<()>,
+}
+
+struct BuiltIn {
+    specs: Vec<FieldSpec>,
+    sorted: OnceLock<Vec<FieldSpec>>,
+}
+
+fn built_in(purpose: Purpose) -> &'static BuiltIn {
+    static ALL: [OnceLock<BuiltIn>; PURPOSES.len()] = [const { OnceLock::new() }; PURPOSES.len()];
+    ALL[purpose as usize].get_or_init(|| BuiltIn { specs: default_specs(purpose), sorted: OnceLock::new() })
 }
 
 impl Configuration {
     pub fn specs(&self, purpose: Purpose) -> &[FieldSpec] {
-        static DEFAULTS: [OnceLock<Vec<FieldSpec>>; PURPOSES.len()] = [const { OnceLock::new() }; PURPOSES.len()];
-        self.lists[purpose as usize]
-            .as_deref()
-            .unwrap_or_else(|| DEFAULTS[purpose as usize].get_or_init(|| default_specs(purpose)))
+        self.lists[purpose as usize].as_ref().map_or_else(|| &built_in(purpose).specs, |list| &list.specs)
     }
 
     pub fn absorb(&mut self, other: &Self) -> Outcome {
         for &purpose in PURPOSES {
-            let is_same = match (&self.lists[purpose as usize], &other.lists[purpose as usize]) {
-                (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, theirs),
-                (ours, theirs) => ours.is_none() && theirs.is_none(),
-            };
-            if !is_same {
-                let earlier = if self.is_started { self.specs(purpose) } else { &[] };
-                let new = not_covered(earlier, other.specs(purpose))?;
-                // Most bases bring nothing new, and a list that is not the built-in one is sorted already.
-                self.lists[purpose as usize] = match &other.lists[purpose as usize] {
-                    _ if new.is_empty() && self.is_started && self.lists[purpose as usize].is_some() => continue,
-                    Some(theirs) if earlier.is_empty() && new.len() == theirs.len() => Some(theirs.clone()),
-                    _ => Some(sorted(earlier.iter().chain(new).cloned().collect()).into()),
-                };
+            let (ours, theirs) = (&self.lists[purpose as usize], &other.lists[purpose as usize]);
+            match (ours, theirs) {
+                (None, None) => continue,
+                (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => continue,
+                (Some(ours), None) if self.is_started && ours.covers_built_in.get().is_some() => continue,
+                _ => {}
+            }
+            let new = not_covered(if self.is_started { self.specs(purpose) } else { &[] }, other.specs(purpose))?;
+            match (ours, theirs) {
+                (Some(ours), None) if self.is_started && new.is_empty() => drop(ours.covers_built_in.set(())),
+                (Some(_), _) if self.is_started && new.is_empty() => {}
+                (_, Some(theirs)) if !self.is_started && new.len() == theirs.specs.len() => {
+                    self.lists[purpose as usize] = Some(theirs.clone());
+                }
+                _ => {
+                    let earlier = if self.is_started { self.sorted_specs(purpose) } else { &[] };
+                    self.lists[purpose as usize] = Some(List::merged(earlier, new));
+                }
             }
         }
         self.is_started = true;
         Ok(())
     }
 
+    fn sorted_specs(&self, purpose: Purpose) -> &[FieldSpec] {
+        let BuiltIn { specs, sorted: in_order } = built_in(purpose);
+        let of_built_in = || in_order.get_or_init(|| sorted(specs.clone()));
+        self.lists[purpose as usize].as_ref().map_or_else(of_built_in, |list| &list.specs)
+    }
+
     fn add(&mut self, purpose: Purpose, specs: Vec<FieldSpec>) -> Outcome {
         if !specs.is_empty() {
-            self.lists[purpose as usize] = Some(sorted(united(self.specs(purpose), &sorted(specs))?).into());
+            let specs = sorted(specs);
+            let new = not_covered(self.specs(purpose), &specs)?;
+            self.lists[purpose as usize] = Some(List::merged(self.sorted_specs(purpose), new));
         }
         Ok(())
     }
@@ -96,24 +125,22 @@ fn united(earlier: &[FieldSpec], later: &[FieldSpec]) -> Outcome<Vec<FieldSpec>>
 }
 
 /// A later spec is dropped when an earlier one has the same path and is for the same kinds, or for fewer.
-fn not_covered<'a>(earlier: &[FieldSpec], later: &'a [FieldSpec]) -> Outcome<Vec<&'a FieldSpec>> {
-    // Hundreds of specs meet each other, and nearly all pairs differ in this.
-    let outline = |spec: &FieldSpec| {
-        (
-            spec.steps.iter().fold(0usize, |sum, it| sum.wrapping_mul(31).wrapping_add(it.len())),
-            spec.referent.kind.len(),
-        )
+fn not_covered<'a: 'e, 'e>(earlier: &'e [FieldSpec], later: &'a [FieldSpec]) -> Outcome<Vec<&'a FieldSpec>> {
+    // Hundreds of specs meet each other, and nearly all pairs differ in their paths.
+    let mut known = HashTable::with_capacity(earlier.len() + later.len());
+    let add = |known: &mut HashTable<(usize, &'e FieldSpec)>, spec: &'e FieldSpec| {
+        known.insert_unique(spec.path_hash, (known.len(), spec), |(_, spec)| spec.path_hash);
     };
-    let mut known: Vec<_> = earlier.iter().map(|spec| (outline(spec), spec)).collect();
+    earlier.iter().for_each(|spec| add(&mut known, spec));
     let mut new = Vec::new();
     for spec in later {
-        let own = outline(spec);
-        let covers = |known: &&FieldSpec| {
-            spec.kinds.includes((&known.kinds.group, &known.kinds.version), &known.kinds.kind)
+        let covers = |(_, known): &&(usize, &FieldSpec)| {
+            is_same_name(&known.referent.kind, &spec.referent.kind)
+                && spec.kinds.includes((&known.kinds.group, &known.kinds.version), &known.kinds.kind)
                 && known.steps == spec.steps
                 && known.referent == spec.referent
         };
-        let cover = known.iter().filter(|(known, _)| *known == own).map(|(_, known)| *known).find(covers);
+        let cover = known.iter_hash(spec.path_hash).filter(covers).min_by_key(|(position, _)| position).map(|it| it.1);
         match cover.map(|known| (known.create, spec.span.or(known.span))) {
             Some((create, Some(span))) if create != spec.create => {
                 let message = format!("two field specs for {} disagree on `create`", spec.steps.join("/"));
@@ -121,7 +148,7 @@ fn not_covered<'a>(earlier: &[FieldSpec], later: &'a [FieldSpec]) -> Outcome<Vec
             }
             Some(_) => {}
             None => {
-                known.push((own, spec));
+                add(&mut known, spec);
                 new.push(spec);
             }
         }
@@ -129,10 +156,29 @@ fn not_covered<'a>(earlier: &[FieldSpec], later: &'a [FieldSpec]) -> Outcome<Vec
     Ok(new)
 }
 
-fn sorted(mut specs: Vec<FieldSpec>) -> Vec<FieldSpec> {
+fn order(spec: &FieldSpec) -> impl Ord + use<> {
     let order = |kinds: &Kinds| kind_order((&kinds.group, &kinds.version), &kinds.kind, None);
-    specs.sort_by_cached_key(|spec| (order(&spec.referent), order(&spec.kinds)));
+    (order(&spec.referent), order(&spec.kinds))
+}
+
+fn sorted(mut specs: Vec<FieldSpec>) -> Vec<FieldSpec> {
+    specs.sort_by_cached_key(order);
     specs
+}
+
+impl List {
+    /// The same as sorting both together, without ranking each of `earlier` again.
+    fn merged(mut earlier: &[FieldSpec], mut new: Vec<&FieldSpec>) -> Arc<Self> {
+        new.sort_by_cached_key(|spec| order(spec));
+        let mut specs = Vec::with_capacity(earlier.len() + new.len());
+        for spec in new {
+            let rank = order(spec);
+            let before = earlier.split_off(..earlier.partition_point(|it| order(it) <= rank)).unwrap_or_default();
+            specs.extend(before.iter().chain([spec]).cloned());
+        }
+        specs.extend_from_slice(earlier);
+        Arc::new(Self { specs, covers_built_in: OnceLock::new() })
+    }
 }
 
 impl Layer<'_> {

@@ -1,12 +1,15 @@
 //! A field spec: the kinds of object and the path in them at which a transformer works.
 
-use ecow::EcoString;
+use std::hash::BuildHasher;
+
+use ecow::{EcoString, EcoVec};
+use foldhash::fast::FixedState;
 
 use super::faults::{self, Outcome};
 use super::resource::Resource;
 use super::shape::{KINDS, Settings, Shape};
 use crate::source::Span;
-use crate::yaml::Node;
+use crate::yaml::{Node, is_same_name};
 
 pub const FIELD_SPECS: Shape = Shape::List(&Shape::Fields(&[KINDS, &[("path", Shape::Text), ("create", Shape::Bool)]]));
 
@@ -28,7 +31,7 @@ impl Kinds {
     }
 
     pub fn includes(&self, (group, version): (&str, &str), kind: &str) -> bool {
-        let admits = |wanted: &str, found: &str| wanted.is_empty() || wanted == found;
+        let admits = |wanted: &str, found: &str| wanted.is_empty() || is_same_name(wanted, found);
         admits(&self.kind, kind) && admits(&self.group, group) && admits(&self.version, version)
     }
 }
@@ -39,7 +42,9 @@ pub struct FieldSpec {
     /// For a name reference, what the field refers to.
     pub referent: Kinds,
     /// A step that ends in `[]` is a list, which is never created.
-    pub steps: Vec<EcoString>,
+    pub steps: EcoVec<EcoString>,
+    /// Of `steps`.
+    pub path_hash: u64,
     pub create: bool,
     /// `None` for one that is built in.
     pub span: Option<Span>,
@@ -66,7 +71,9 @@ pub type Visit<'a> = dyn FnMut(&Node) -> Outcome<Option<Node>> + 'a;
 
 impl FieldSpec {
     pub fn new(kinds: Kinds, path: &str, create: bool) -> Self {
-        Self { kinds, referent: Kinds::default(), steps: split_path(path, '/'), create, span: None }
+        let steps = EcoVec::from(split_path(path, '/'));
+        let path_hash = FixedState::default().hash_one(&steps);
+        Self { kinds, referent: Kinds::default(), steps, path_hash, create, span: None }
     }
 
     pub fn read_all(specs: &[Node]) -> Vec<Self> {
@@ -75,7 +82,7 @@ impl FieldSpec {
     }
 
     pub fn is_for(&self, resource: &Resource) -> bool {
-        (self.kinds.kind.is_empty() || self.kinds.kind == resource.identity.kind)
+        (self.kinds.kind.is_empty() || is_same_name(&self.kinds.kind, &resource.identity.kind))
             && self.kinds.includes(resource.group_and_version(), &resource.identity.kind)
     }
 

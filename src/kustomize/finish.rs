@@ -1,5 +1,7 @@
 //! The end of a build, which only the outermost kustomization gets.
 
+use rayon::prelude::*;
+
 use super::faults::{FIELD, Outcome, refuse};
 use super::kustomization::Kustomization;
 use super::layer::State;
@@ -9,6 +11,9 @@ use super::shape::Settings;
 use super::{provenance, text};
 use crate::source::Sources;
 use crate::yaml::Node;
+
+/// Fewer objects than this are not worth handing to another thread.
+const OBJECTS_PER_JOB: usize = 64;
 
 const FIRST_KINDS: [&str; 22] = [
     "Namespace",
@@ -53,7 +58,9 @@ pub fn finish(sources: &Sources, top: &Kustomization, mut state: State) -> Outco
     }
     sort(&mut kept, top.fields.get("sortOptions"))?;
     let output = Output::new(sources, &state.repeated_keys);
-    kept.into_iter().map(|resource| output.object(provenance::annotated(resource, top, sources))).collect()
+    let print = |resource: &Resource| output.object(provenance::annotated(resource, top, sources));
+    // The first failure in their order is the one to report.
+    kept.into_par_iter().with_min_len(OBJECTS_PER_JOB).map(print).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// `custom` holds `orderFirst` and `orderLast`. A part that is empty sorts last.

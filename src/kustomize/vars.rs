@@ -69,8 +69,12 @@ impl State {
                 _ => expand(value, &values),
             }),
         };
+        let (all_specs, mut specs_by_kind) = (self.configuration.specs(Purpose::VarReference), HashMap::default());
         for position in self.resources.positions() {
-            for spec in self.configuration.specs(Purpose::VarReference) {
+            let kind = &self.resources[position].identity.kind;
+            let of_kind =
+                || Vec::from_iter(all_specs.iter().filter(|it| it.kinds.kind.is_empty() || it.kinds.kind == *kind));
+            for spec in specs_by_kind.entry(kind.clone()).or_insert_with(of_kind) {
                 if spec.is_for(&self.resources[position]) {
                     self.resources.rewrite(position, |resource| spec.rewrite(&resource.node, None, &mut visit))?;
                 }

@@ -1,6 +1,7 @@
 //! The kinds that have a typed form.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use k8s_openapi::api::{
     admissionregistration::v1 as admission, apps::v1 as apps, autoscaling::v2 as autoscaling, batch::v1 as batch,
@@ -13,7 +14,7 @@ use super::{gateway, pool, rollout};
 use crate::schema::Resource;
 use crate::yaml::{self, Decoded, Node};
 
-pub type Typed = Box<dyn Any + Send + Sync>;
+pub type Typed = Arc<dyn Any + Send + Sync>;
 
 /// The typed form of every version of one kind.
 pub trait Kind: Any {
@@ -23,7 +24,7 @@ pub trait Kind: Any {
 
 fn boxed<T: DeserializeOwned + Any + Send + Sync>(node: &Node) -> Decoded<Option<Typed>> {
     match yaml::decode::<T>(node) {
-        Some(Decoded { value, is_lossy }) => Decoded { value: Some(Box::new(value)), is_lossy },
+        Some(Decoded { value, is_lossy }) => Decoded { value: Some(Arc::new(value)), is_lossy },
         None => Decoded { value: None, is_lossy: true },
     }
 }

@@ -87,7 +87,7 @@ impl Object {
             kind: object.kind.clone(),
             name: object.name.clone(),
             namespace: object.namespace.clone(),
-            typed: OnceLock::new(),
+            typed: object.typed.clone(),
             is_lossy: object.is_lossy.clone(),
             ..*object
         };
