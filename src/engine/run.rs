@@ -2,14 +2,16 @@
 //!
 //! All rules together are far more code than a core's caches hold, so each rule takes a batch of objects in turn.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::cascade;
 use crate::diagnostic::Diagnostic;
 use crate::guard;
 use crate::index::{Applied, Index, World};
-use crate::model::{Object, Workload};
+use crate::model::{Object, ObjectId, Origin, Workload};
 use crate::rules::{Check, Report, Run};
 
 /// Few enough that their trees stay in the cache from one rule to the next.
@@ -41,7 +43,30 @@ impl Checks {
                 small => self.run_on_small(small),
             }
         };
-        groups(world.units).into_par_iter().with_max_len(1).flat_map_iter(run_group).collect()
+        let mut reports: Vec<_> =
+            groups(world.units).into_par_iter().with_max_len(1).flat_map_iter(run_group).collect();
+        self.run_on_involved_context(world, &mut reports);
+        reports
+    }
+
+    /// Makes up for what was passed over, since a finding that only follows from a refused object is dropped.
+    fn run_on_involved_context(&self, world: &World, reports: &mut [Report]) {
+        let asked = reports.iter().flat_map(|it| &it.findings).filter(|it| cascade::is_asked_about(it, world));
+        let is_context = |id: &ObjectId| {
+            world.unit_of(world.object(*id)).is_some_and(|unit| !unit.is_asked_about(id.position as usize))
+        };
+        let involved = Vec::from_iter(BTreeSet::from_iter(asked.flat_map(|it| it.involved.clone()).filter(is_context)));
+        for of_unit in involved.chunk_by(|left, right| left.origin == right.origin) {
+            let Origin::Unit(position) = of_unit[0].origin else { continue };
+            let (unit, report) = (Index::new(world, position as usize), &mut reports[position as usize]);
+            for check in &self.of_objects {
+                let Run::Alone(run) = check.run else { continue };
+                report.rule = check.rule;
+                for (id, panic) in guard::contain_each(of_unit, |id| run(world.object(*id), &unit, report)) {
+                    report_panic(report, world.object(*id), &panic);
+                }
+            }
+        }
     }
 
     pub fn run(&self, unit: &Index) -> Report {
@@ -75,6 +100,8 @@ impl Checks {
         }
         // Objects of one kind take the same way through a rule, and the length tells most kinds apart.
         objects.sort_by_key(|(_, object)| object.kind.len());
+        let mut asked = objects.clone();
+        asked.retain(|(part, it)| self.is_tracing || parts[*part].0.unit.is_asked_about(it.id.position as usize));
 
         let (mut reports, mut workloads) = (self.new_reports(parts.len()), Vec::new());
         let decode = |&(part, object): &(usize, _)| workloads.extend(Workload::of(object).map(|it| (part, it)));
@@ -84,9 +111,10 @@ impl Checks {
         for check in &self.of_objects {
             reports.iter_mut().for_each(|report| report.rule = check.rule);
             match check.run {
-                Run::Object(run) => {
+                Run::Object(run) | Run::Alone(run) => {
+                    let objects = if matches!(check.run, Run::Alone(_)) { &asked } else { &objects };
                     let run = |&(part, object): &(usize, _)| run(object, &parts[part].0, &mut reports[part]);
-                    for (&(part, object), panic) in guard::contain_each(&objects, run) {
+                    for (&(part, object), panic) in guard::contain_each(objects, run) {
                         report_panic(&mut reports[part], object, &panic);
                     }
                 }
@@ -162,7 +190,6 @@ mod tests {
     use crate::diagnostic::YAML_SYNTAX;
     use crate::discover::Unit;
     use crate::index::Clusters;
-    use crate::model::Origin;
     use crate::source::Sources;
     use crate::yaml::node_of;
 

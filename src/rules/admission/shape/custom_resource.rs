@@ -135,6 +135,6 @@ fn unchecked(object: &Object, unit: &Index, report: &mut Report) {
     for finding in &mut report.findings[earlier..] {
         finding.at_most(Severity::Warning);
     }
-    report.unchecked_objects += 1;
+    report.unchecked_objects += usize::from(unit.unit.is_asked_about(object.id.position as usize));
     report.unknown(object, format_args!("the CRD of {} is not at hand; give it with --cluster", object.kind));
 }
