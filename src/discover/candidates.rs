@@ -1,5 +1,6 @@
 //! The units of a project as they would be with no entry point: listed ones, root kustomizations, charts and folders.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
@@ -127,10 +128,10 @@ impl Candidates {
         let kustomized: Vec<&Path> = kustomized.map(|folder| folder.path.as_path()).collect();
         project.kustomizations.read_all(&kustomized);
         let all = project.kustomizations.reached_from(kustomized.iter().copied());
-        let used: HashSet<&Path> = all.iter().flat_map(|references| files_of(references)).collect();
+        let used: HashSet<&OsStr> = all.iter().flat_map(|it| files_of(it)).map(Path::as_os_str).collect();
         let used_claims: Claims = match found.candidates.is_empty() {
             true => Claims::default(),
-            false => used.iter().map(|path| path.to_path_buf()).collect(),
+            false => used.iter().map(PathBuf::from).collect(),
         };
         for listed in &mut found.candidates {
             listed.release_files(&used_claims);
@@ -145,7 +146,7 @@ impl Candidates {
         for folder in folders {
             let mut files = std::mem::take(&mut folder.files);
             files.retain(|file| claims.is_empty() || !claims.contains(&file.path));
-            let is_used = |file: &File| !used.is_empty() && used.contains(file.path.as_path());
+            let is_used = |file: &File| !used.is_empty() && used.contains(file.path.as_os_str());
             if let Some(chart) = &folder.chart {
                 if **chart == folder.path && !claims.contains(&folder.path) {
                     pending.push((&folder.path, None));

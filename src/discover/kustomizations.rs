@@ -1,32 +1,34 @@
 //! Which kustomization uses which, known without building any.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::kustomize::{Builder, References, Shortcut};
+use crate::kustomize::{Builder, References};
 use crate::source::{FileTree, normalize};
 
 pub struct Kustomizations<'a> {
     pub builder: Builder<'a>,
     tree: &'a FileTree<'a>,
-    known: Mutex<HashMap<PathBuf, Option<Arc<References>>>>,
+    known: Mutex<HashMap<OsString, Option<Arc<References>>>>,
 }
 
 impl<'a> Kustomizations<'a> {
-    pub fn new(tree: &'a FileTree<'a>, root: &Path, shortcut: Option<&'a Shortcut<'a>>) -> Self {
-        Self { builder: Builder::new(tree, root).with_shortcut(shortcut), tree, known: Mutex::default() }
+    pub fn new(tree: &'a FileTree<'a>, root: &Path, folds_schemas: bool) -> Self {
+        let builder = Builder::new(tree, root);
+        Self { builder: if folds_schemas { builder.folding() } else { builder }, tree, known: Mutex::default() }
     }
 
     /// `None` when the folder has no kustomization.
     pub fn of(&self, folder: &Path) -> Option<Arc<References>> {
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        let cached = known().get(folder).cloned();
+        let cached = known().get(folder.as_os_str()).cloned();
         cached.unwrap_or_else(|| {
             let fresh = self.builder.references(folder).map(Arc::new);
-            known().entry(folder.to_owned()).or_insert(fresh).clone()
+            known().entry(folder.into()).or_insert(fresh).clone()
         })
     }
 

@@ -103,7 +103,7 @@ fn sift(
     source: Result<&SourceFile, Unreadable>,
     is_applied: bool,
 ) -> Result<Manifest, Skip> {
-    let text = source.as_ref().map_or("", |source| source.text.as_str());
+    let text = source.as_ref().map_or("", |source| &source.text);
     let has_other_extension = !has_manifest_extension(file.path.as_os_str());
     if has_other_extension && !starts_like_manifest(text) {
         return Err(Skip::NoManifest);

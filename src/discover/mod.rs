@@ -3,10 +3,10 @@
 //! A [`Project`] is surveyed once. Each unit that it could have gets a plan, which knows its files without rendering
 //! them; only the plans that a given path has a part in, or that hold entry points, are rendered.
 
-mod abridge;
 mod candidates;
 mod deploy;
 mod deployer;
+mod descent;
 mod filled;
 mod focus;
 mod ignores;
@@ -19,6 +19,7 @@ mod project;
 mod releases;
 mod render;
 mod request;
+mod schemas;
 mod search;
 mod skip;
 mod sops;
@@ -35,15 +36,12 @@ pub use request::project_root;
 pub use skip::Skip;
 pub use unit::{Apply, Gap, Unit, UnitKind};
 
-use self::abridge::Abridger;
 use self::project::Project;
 use self::render::Rendered;
 use self::request::Requests;
 use crate::config::{Error, Options};
 use crate::diagnostic::Diagnostic;
-use crate::kustomize::Shortcut;
-use crate::source::{FileTree, SourceFile, normalize};
-use crate::yaml::Dialect;
+use crate::source::{FileTree, normalize};
 
 #[derive(Debug, Default)]
 pub struct Discovery {
@@ -58,14 +56,7 @@ pub struct Discovery {
 
 pub fn discover(tree: &FileTree, paths: &[PathBuf], options: &Options) -> Result<Discovery, Error> {
     check_named_paths(tree, options)?;
-    let requests = Requests::new(tree, paths, options)?;
-    let Some(abridger) = Abridger::for_requests(tree, &requests) else { return run(tree, requests, options, None) };
-    let shortcut = |file: &SourceFile, dialect: Dialect| abridger.parse(tree, file, dialect);
-    let discovery = run(tree, requests, options, Some(&shortcut))?;
-    if !abridger.may_have_mattered(&discovery) {
-        return Ok(discovery);
-    }
-    run(tree, Requests::new(tree, paths, options)?, options, None)
+    run(tree, Requests::new(tree, paths, options)?, options)
 }
 
 /// The units of an earlier copy of the absolute `paths`. It is all there is: nothing around it is context.
@@ -87,7 +78,7 @@ pub fn discover_copy(tree: &FileTree, copy: &Path, paths: &[PathBuf], options: &
         unit.path = counterpart(&unit.path).unwrap_or_else(|| unit.path.clone());
     }
     options.exclude.clear();
-    run(tree, requests, &options, None)
+    run(tree, requests, &options)
 }
 
 /// A unit or a values file that is not there is a mistake in the options, which must not pass as a healthy run.
@@ -99,12 +90,7 @@ fn check_named_paths(tree: &FileTree, options: &Options) -> Result<(), Error> {
     Ok(())
 }
 
-fn run(
-    tree: &FileTree,
-    requests: Requests,
-    options: &Options,
-    shortcut: Option<&Shortcut<'_>>,
-) -> Result<Discovery, Error> {
+fn run(tree: &FileTree, requests: Requests, options: &Options) -> Result<Discovery, Error> {
     let (mut units, mut skipped) = (Vec::new(), Vec::new());
     if requests.has_stdin {
         units.push(Rendered::of_stream("<stdin>".into(), read_manifest(tree.load_stdin(std::io::stdin()))));
@@ -112,8 +98,10 @@ fn run(
     for path in &requests.streams {
         units.push(Rendered::of_stream(tree.name_of(path), read_manifest(tree.load(path))));
     }
+    // A project cannot tell which of its schemas the objects of another one need.
+    let folds_schemas = units.is_empty() && requests.projects.len() == 1;
     for request in requests.projects {
-        let (found, left) = search::search(Project::new(tree, request, options, shortcut)?)?;
+        let (found, left) = search::search(Project::new(tree, request, options, folds_schemas)?)?;
         units.extend(found);
         skipped.extend(left);
     }

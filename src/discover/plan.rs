@@ -110,12 +110,20 @@ impl Plan {
         // A file that only removes or configures leaves no trace, so all that its kustomization builds stands for it.
         let is_traceless = |file: &Path| focus.contains(file) && !authors.include(file);
         let asked = self.kustomizations.iter().filter(|it| focus.contains(&it.file) || files_of(it).any(is_traceless));
-        let mut folders = Vec::new();
-        for references in asked {
+        let (mut waiting, mut seen, mut folders) = (Vec::from_iter(asked), HashSet::default(), Vec::new());
+        while let Some(references) = waiting.pop() {
+            let Some(folder) = references.file.parent().filter(|folder| seen.insert(*folder)) else { continue };
+            folders.push(folder);
+            // A component works on all that its users have gathered.
             if references.is_component {
-                return Vec::new();
+                let users = self.kustomizations.iter().filter(|it| it.folders.iter().any(|used| used == folder));
+                let is_applied_by_deployer =
+                    |it: &Kustomize| it.folder == folder || it.folders.iter().any(|it| it == folder);
+                if self.sources.iter().filter_map(Source::kustomize).any(is_applied_by_deployer) {
+                    return Vec::new();
+                }
+                waiting.extend(users);
             }
-            folders.extend(references.file.parent());
         }
         let below = project.kustomizations.reached_from(folders);
         let watched: HashSet<&Path> = below.iter().flat_map(|references| files_of(references)).collect();

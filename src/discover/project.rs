@@ -14,7 +14,6 @@ use super::request::{Request, cannot_use, project_root, real_or_same};
 use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
 use crate::config::{Error, Options};
 use crate::helm::{CHART_FILE, Helm};
-use crate::kustomize::Shortcut;
 use crate::source::{EntryKind, FileTree, is_within};
 
 /// Folders with these names hold what other folders complete.
@@ -26,6 +25,8 @@ pub struct Project<'a> {
     pub request: Request,
     pub focus: Focus,
     pub kustomizations: Kustomizations<'a>,
+    /// Whether the CRDs of files that were not given are built without their schemas.
+    pub folds_schemas: bool,
     pub helm: Helm<'a>,
     pub ignore_files: IgnoreFiles,
     /// The path of each of `options.units`.
@@ -46,7 +47,7 @@ impl<'a> Project<'a> {
         tree: &'a FileTree<'a>,
         request: Request,
         options: &'a Options,
-        shortcut: Option<&'a Shortcut<'a>>,
+        folds_schemas: bool,
     ) -> Result<Self, Error> {
         let resolve = |path: &PathBuf| real_or_same(tree, &tree.absolute(path));
         let given = || request.folders.iter().chain(&request.files);
@@ -57,7 +58,8 @@ impl<'a> Project<'a> {
             tree,
             options,
             focus: Focus::default(),
-            kustomizations: Kustomizations::new(tree, &request.root, shortcut),
+            kustomizations: Kustomizations::new(tree, &request.root, folds_schemas),
+            folds_schemas,
             helm: Helm::new(tree, &request.root, options),
             ignore_files: IgnoreFiles::default(),
             listed: options.units.iter().map(|unit| resolve(&unit.path)).collect(),

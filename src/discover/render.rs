@@ -24,6 +24,7 @@ pub struct Rendered {
     pub charts: Vec<PathBuf>,
     /// Kustomize or Helm refuses it.
     pub has_failed: bool,
+    pub may_have_failed_at_a_fold: bool,
 }
 
 impl Rendered {
@@ -124,6 +125,8 @@ impl Rendered {
             }
             self.diagnostics.push(diagnostic);
         }
+        let is_used = |path: &Path| build.files.iter().any(|file| file == path);
+        self.may_have_failed_at_a_fold |= build.has_failed() && kustomizations.builder.has_folded(is_used);
         self.unit.objects.extend(build.objects.iter().cloned());
         self.unit.files.extend(build.files.iter().cloned());
         self.unit.gaps.extend(build.gaps.iter().map(Gap::new));

@@ -107,7 +107,7 @@ fn classify(tree: &FileTree, root: &Path, written: &Path) -> io::Result<Given> {
     let path = tree.absolute(written);
     let kind = match tree.filesystem.kind(&path) {
         Ok(kind) => kind,
-        Err(error) if is_link(tree, &path) => return Ok(Given::Faulty(path, Fault::Unreadable(error))),
+        Err(error) if is_link(tree, &path) => return Ok(Given::Faulty(path, Fault::Unreadable(error.into()))),
         Err(error) if error.kind() == io::ErrorKind::NotFound && path.starts_with(root) => {
             return Ok(Given::Deleted(path));
         }

@@ -13,7 +13,7 @@ use super::plan::{Interest, Source};
 use super::project::Project;
 use super::render::Rendered;
 use super::walk::{FOLDERS_PER_JOB, Fault, Folder, has_manifest_extension};
-use super::{Gap, Skip, Unit, UnitKind};
+use super::{Gap, Skip, Unit, UnitKind, schemas};
 use crate::config::Error;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::helm::VALUES_FILE;
@@ -24,13 +24,15 @@ pub type Found = (Vec<Rendered>, Vec<(PathBuf, Skip)>);
 
 pub fn search(mut project: Project) -> Result<Found, Error> {
     let folders = project.survey()?;
-    let named_faults = std::mem::take(&mut project.request.faults);
-    let found = find_units(&project, folders, named_faults);
+    let mut found = find_units(&project, folders);
+    if !schemas::unfold_needed(&project, &mut found.0) {
+        return search(Project::new(project.tree, project.request, project.options, false)?);
+    }
     workers::release(project);
     Ok(found)
 }
 
-fn find_units(project: &Project, mut folders: Vec<Folder>, mut faults: Vec<(PathBuf, Fault)>) -> Found {
+fn find_units(project: &Project, mut folders: Vec<Folder>) -> Found {
     let Candidates { candidates, leftovers: mut skipped, chart_files } = Candidates::new(project, &mut folders);
 
     let render_seed = |candidate: &Candidate| {
@@ -74,6 +76,7 @@ fn find_units(project: &Project, mut folders: Vec<Folder>, mut faults: Vec<(Path
         skipped.push((file, Skip::ChartNotRendered));
     }
 
+    let mut faults = project.request.faults.clone();
     for folder in folders {
         skipped.extend(folder.skipped);
         let is_loose = !folder.has_kustomization && folder.chart.is_none();

@@ -1,4 +1,4 @@
-//! Lists the folders below some paths, with the files in them that may be manifests.
+//! Lists one folder, with the files in it that may be manifests.
 
 use std::ffi::OsStr;
 use std::io;
@@ -13,18 +13,17 @@ use super::ignores::Ignores;
 use super::manifest::looks_like_manifest;
 use super::project::Project;
 use crate::helm::CHART_FILE;
-use crate::kustomize::KUSTOMIZATION_NAMES;
-use crate::limits;
-use crate::source::{EntryKind, FileId, OpenFolder};
+use crate::kustomize::{KUSTOMIZATION_NAMES, SchemaFinder};
+use crate::source::{EntryKind, FileId, Listing, OpenFolder};
 
 /// Fewer files than this are not worth handing to another thread.
 pub const FILES_PER_JOB: usize = 16;
 /// Small jobs let a thread that gets ahead take over from the others.
 pub const FOLDERS_PER_JOB: usize = 16;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Fault {
-    Unreadable(io::Error),
+    Unreadable(Arc<io::Error>),
     LeavesRoot,
 }
 
@@ -75,60 +74,34 @@ pub struct Walk<'a> {
     pub ignore_files: &'a [&'a str],
 }
 
-struct Visit {
-    path: PathBuf,
+pub struct Visit {
+    pub path: PathBuf,
     ignores: Ignores,
     chart: Option<Arc<Path>>,
     is_near_kustomization: bool,
 }
 
+impl Visit {
+    pub fn first(path: &Path, ignores: Ignores) -> Self {
+        Self { path: path.to_owned(), ignores, chart: None, is_near_kustomization: false }
+    }
+}
+
 impl Walk<'_> {
-    /// Level by level, so that depth costs no stack and a limit always cuts at the same place. Sorted by path.
-    pub fn below(&self, starts: &[PathBuf]) -> Vec<Folder> {
-        let Project { tree, request, focus, .. } = self.project;
-        let start = |path: &PathBuf| {
-            let ignores = self.project.ignore_files.above(tree, &request.root, path, self.ignore_files);
-            Visit { path: path.clone(), ignores, chart: None, is_near_kustomization: false }
-        };
-        let mut level: Vec<Visit> = starts.iter().map(start).collect();
-        let (mut folders, mut entries) = (Vec::new(), 0);
-        while !level.is_empty() {
-            let visited: Vec<_> =
-                level.into_par_iter().with_min_len(2).with_max_len(FOLDERS_PER_JOB).map(|it| self.visit(it)).collect();
-            level = Vec::new();
-            for (folder, below) in visited {
-                entries += folder.files.len() + below.len();
-                folders.push(folder);
-                level.extend(below);
-            }
-            if self.is_searching_a_guess() && entries > limits::CONTEXT_ENTRIES {
-                level.retain(|visit| focus.covers(&visit.path) || focus.lies_within(&visit.path));
-            }
-        }
-        folders.sort_unstable_by(|left, right| left.path.as_os_str().cmp(right.path.as_os_str()));
-        folders
-    }
-
-    fn is_searching_a_guess(&self) -> bool {
-        self.purpose == Purpose::Survey && self.project.request.is_root_a_guess
-    }
-
-    fn visit(&self, visit: Visit) -> (Folder, Vec<Visit>) {
+    /// The folder, and the folders in it that are to be visited.
+    pub fn visit(&self, visit: Visit) -> (Folder, Vec<Visit>) {
         let Visit { path, mut ignores, chart, mut is_near_kustomization } = visit;
         let Project { tree, focus, .. } = self.project;
         let mut folder = Folder::default();
-        let (mut entries, open) = tree.filesystem.open(&path).unwrap_or_else(|error| {
-            folder.faults.push((path.clone(), Fault::Unreadable(error)));
+        let (entries, open) = tree.filesystem.open(&path).unwrap_or_else(|error| {
+            folder.faults.push((path.clone(), Fault::Unreadable(error.into())));
             (Vec::new(), None)
         });
-        // A root that may be a home folder is full of other projects, and of data.
-        let is_astray = self.is_searching_a_guess() && !focus.covers(&path) && !focus.lies_within(&path);
-        if is_astray {
-            let is_repository = entries.iter().any(|(name, _)| name == ".git");
-            entries.retain(|(name, _)| !is_repository && !name.as_encoded_bytes().ends_with(b".json"));
-        }
-        entries.sort_unstable_by(|left, right| left.0.cmp(&right.0));
-        let has = |wanted: &str| entries.iter().any(|(name, kind)| name == wanted && *kind != EntryKind::Folder);
+        let is_astray = self.is_astray(&path);
+        let listing = Listing::new(entries);
+        let is_other_repository = is_astray && listing.kind_of(".git").is_some();
+        let mut entries = if is_other_repository { &[] } else { listing.entries() };
+        let has = |name: &str| !is_other_repository && listing.kind_of(name).is_some_and(|it| it != EntryKind::Folder);
         for name in self.ignore_files.iter().filter(|name| has(name)) {
             ignores = self.project.ignore_files.add(tree, ignores, &path, name);
         }
@@ -141,18 +114,19 @@ impl Walk<'_> {
         folder.chart = if has(CHART_FILE) && !is_subchart { Some(path.as_path().into()) } else { chart };
         is_near_kustomization |= entries.iter().any(|(name, _)| resembles_kustomization(name));
         if self.purpose == Purpose::Resources && folder.has_kustomization {
-            entries.clear();
+            entries = &[];
         }
 
         let mut below = Vec::new();
-        for (name, kind) in entries {
+        for &(ref name, kind) in entries {
             let is_folder = kind == EntryKind::Folder;
             if (is_folder && self.purpose == Purpose::OneLevel)
-                || (matches!(kind, EntryKind::File | EntryKind::Special) && !has_manifest_extension(&name))
+                || (matches!(kind, EntryKind::File | EntryKind::Special) && !has_manifest_extension(name))
+                || (is_astray && name.as_encoded_bytes().ends_with(b".json"))
             {
                 continue;
             }
-            let entry = joined(&path, &name);
+            let entry = joined(&path, name);
             let skip = self.reason_to_skip(&entry, is_folder, &ignores);
             let is_forced = matches!(skip, Some(Skip::Hidden | Skip::Ignored))
                 && self.purpose == Purpose::Survey
@@ -170,11 +144,14 @@ impl Walk<'_> {
                 (None, EntryKind::Special) => folder.skipped.push((entry, Skip::Special)),
             }
         }
-        let keeps_text = focus.covers(&path);
+        if is_near_kustomization || !below.is_empty() {
+            self.project.kustomizations.builder.remember(&path, &listing);
+        }
+        let is_given = focus.covers(&path);
         let survey = |file: &mut File| {
             file.is_near_kustomization = is_near_kustomization;
             if self.purpose == Purpose::Survey {
-                self.read(file, open.as_ref(), keeps_text);
+                self.read(file, open.as_ref(), is_given);
             }
         };
         folder.files.par_iter_mut().with_min_len(FILES_PER_JOB).for_each(survey);
@@ -206,17 +183,24 @@ impl Walk<'_> {
                 None => folder.files.push(File::new(real)),
             },
             Ok(_) => folder.skipped.push((link, Skip::Special)),
-            Err(error) => folder.faults.push((link, Fault::Unreadable(error))),
+            Err(error) => folder.faults.push((link, Fault::Unreadable(error.into()))),
         }
     }
 
-    /// Most files outside the focus are never needed again, and memory that is reused is faster than fresh.
-    fn read(&self, file: &mut File, folder: Option<&OpenFolder>, keeps_text: bool) {
-        let tree = self.project.tree;
-        let read = || folder.map_or_else(|| tree.filesystem.read(&file.path), |folder| folder.read(&file.path));
-        if !keeps_text {
-            file.has_entry_point = read().is_ok_and(|bytes| mentions_entry_point(&bytes));
-        } else if let Ok(source) = tree.load_with(&file.path, read) {
+    /// Most plain manifests outside the focus are never needed again, and memory that is reused is faster than fresh.
+    fn read(&self, file: &mut File, folder: Option<&OpenFolder>, is_in_given_folder: bool) {
+        let Project { tree, focus, folds_schemas, .. } = self.project;
+        if !is_in_given_folder && !file.is_near_kustomization {
+            file.has_entry_point =
+                tree.glance_at(folder, &file.path).is_some_and(|it| mentions_entry_point(it.as_bytes()));
+        } else if !is_in_given_folder {
+            let mut schemas = SchemaFinder::default();
+            let source = match *folds_schemas && !focus.names(&file.path) {
+                true => tree.load_extract(folder, &file.path, &mut |lines| schemas.find(lines)),
+                false => tree.load_from(folder, &file.path),
+            };
+            file.has_entry_point = source.is_ok_and(|it| mentions_entry_point(it.text.at_hand().as_bytes()));
+        } else if let Ok(source) = tree.load_from(folder, &file.path) {
             file.id = Some(source.id);
             file.has_entry_point = mentions_entry_point(source.text.as_bytes());
             let mut dollars = memchr::memchr_iter(b'$', source.text.as_bytes());

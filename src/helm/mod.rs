@@ -100,7 +100,7 @@ impl<'a> Helm<'a> {
         let (name, sources) = (self.tree.name_of(&path_in(chart, template)), self.tree.sources);
         let mut outputs = self.outputs.lock().unwrap_or_else(PoisonError::into_inner);
         let versions = outputs.entry(name.clone()).or_default();
-        versions.iter().map(|&id| sources.file(id)).find(|known| known.text == text).unwrap_or_else(|| {
+        versions.iter().map(|&id| sources.file(id)).find(|known| *known.text == text).unwrap_or_else(|| {
             let file = sources.add_text(name, text);
             versions.push(file.id);
             file

@@ -5,22 +5,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::cache::Cache;
 use super::faults::{Outcome, PATH, refuse};
+use super::folds::Folds;
 use super::{Restrictor, text};
-use crate::source::{EntryKind, FileTree, SourceFile, Span, Unreadable, normalize};
+use crate::source::{EntryKind, FileTree, Listing, SourceFile, Span, Unreadable, is_within, normalize};
 use crate::spelling;
 use crate::yaml::{Dialect, Parsed};
 
-type Listing = Arc<HashMap<OsString, EntryKind>>;
-
-/// A cheaper way to parse some files. It must not use rayon.
-pub type Shortcut<'a> = dyn Fn(&SourceFile, Dialect) -> Option<Parsed> + Sync + 'a;
-
 pub struct Files<'a> {
-    pub shortcut: Option<&'a Shortcut<'a>>,
+    /// `None` when every file is parsed whole.
+    pub folds: Option<Folds>,
     pub tree: &'a FileTree<'a>,
     project_root: PathBuf,
     /// One listing answers for all the files of a folder, where resolving each would take several system calls.
@@ -48,11 +43,15 @@ pub fn is_remote(written: &str) -> bool {
 impl<'a> Files<'a> {
     pub fn new(tree: &'a FileTree<'a>, project_root: &Path) -> Self {
         let project_root = tree.filesystem.real_path(project_root).unwrap_or_else(|_| project_root.to_owned());
-        Self { shortcut: None, tree, project_root, listings: Cache::default(), documents: Cache::default() }
+        Self { folds: None, tree, project_root, listings: Cache::default(), documents: Cache::default() }
     }
 
     pub fn listing(&self, folder: &Path) -> Listing {
-        self.listings.get(folder.into(), || Arc::new(self.tree.filesystem.list(folder).into_iter().flatten().collect()))
+        self.listings.get(folder.into(), || Listing::new(self.tree.filesystem.list(folder).unwrap_or_default()))
+    }
+
+    pub fn remember(&self, folder: &Path, listing: &Listing) {
+        self.listings.get(folder.into(), || listing.clone());
     }
 
     pub fn real_folder(&self, folder: &Path) -> PathBuf {
@@ -63,15 +62,16 @@ impl<'a> Files<'a> {
     pub fn locate(&self, folder: &Path, written: impl AsRef<Path>) -> io::Result<(PathBuf, EntryKind)> {
         // Most entries are the name of a file beside the kustomization.
         let name = written.as_ref().as_os_str();
-        if let Some(&kind) = self.listing(folder).get(name).filter(|&&kind| kind != EntryKind::Symlink) {
+        if let Some(kind) = self.listing(folder).kind_of(name).filter(|&kind| kind != EntryKind::Symlink) {
             return Ok((folder.join(name), kind));
         }
         let path = normalize(&folder.join(name));
         let is_listed = || {
-            let (known, rest) = folder.ancestors().find_map(|known| Some((known, path.strip_prefix(known).ok()?)))?;
+            let known = folder.ancestors().find(|known| is_within(&path, known))?;
+            let rest = path.strip_prefix(known).ok()?;
             let (mut reached, mut kind) = (known.to_owned(), EntryKind::Folder);
             for name in rest {
-                kind = self.listing(&reached).get(name).copied().filter(|&kind| kind != EntryKind::Symlink)?;
+                kind = self.listing(&reached).kind_of(name).filter(|&kind| kind != EntryKind::Symlink)?;
                 reached.push(name);
             }
             Some(kind)
@@ -103,8 +103,7 @@ impl<'a> Files<'a> {
     fn likely_meant(&self, folder: &Path, written: &str, path: &Path) -> Option<String> {
         let parent = path.parent().filter(|parent| parent.starts_with(&self.project_root))?;
         let (listing, name) = (self.listing(parent), path.file_name()?.to_str()?);
-        let mut siblings: Vec<&str> = listing.keys().filter_map(|sibling| sibling.to_str()).collect();
-        siblings.sort_unstable();
+        let siblings = listing.entries().iter().filter_map(|(sibling, _)| sibling.to_str());
         let respelled = spelling::closest(name, siblings).map(|meant| written.replacen(name, meant, 1));
         let other_levels = [Some(format!("../{written}")), written.strip_prefix("../").map(str::to_owned)];
         respelled.into_iter().chain(other_levels.into_iter().flatten()).find(|other| self.locate(folder, other).is_ok())
@@ -112,15 +111,15 @@ impl<'a> Files<'a> {
 
     /// Whether `written` names a place in the project, from which a link leads to `real` outside it.
     pub fn is_link_out(&self, folder: &Path, written: &str, real: &Path) -> bool {
-        !real.starts_with(&self.project_root) && normalize(&folder.join(written)).starts_with(&self.project_root)
+        !is_within(real, &self.project_root) && normalize(&folder.join(written)).starts_with(&self.project_root)
     }
 
     /// Whether the kustomization in `folder` may read `file`. Both have their links resolved.
     pub fn access(&self, folder: &Path, file: &Path, restrictor: Restrictor) -> Access {
         match restrictor {
-            _ if file.starts_with(folder) => Access::Allowed,
+            _ if is_within(file, folder) => Access::Allowed,
             Restrictor::RootOnly => Access::OutsideFolder,
-            Restrictor::None if file.starts_with(&self.project_root) => Access::Allowed,
+            Restrictor::None if is_within(file, &self.project_root) => Access::Allowed,
             Restrictor::None => Access::OutsideProject,
         }
     }
@@ -135,10 +134,14 @@ impl<'a> Files<'a> {
         read.or_else(|error| unreadable(span, &self.tree.name_of(path), &self.tree.unreadable(path, &error)))
     }
 
+    /// The documents of a file of resources, in which schemas may be folded.
+    pub fn resources(&self, path: &Path, span: Span) -> Outcome<Arc<Parsed>> {
+        let folded = self.folds.as_ref().and_then(|folds| folds.parse(self.tree.load(path).ok()?));
+        folded.map_or_else(|| self.documents(path, Dialect::Kustomize, span), Ok)
+    }
+
     pub fn documents(&self, path: &Path, dialect: Dialect, span: Span) -> Outcome<Arc<Parsed>> {
-        let quickly = |file: &SourceFile| self.shortcut.and_then(|shortcut| shortcut(file, dialect));
-        let parse =
-            || self.tree.load(path).map(|it| Arc::new(quickly(it).unwrap_or_else(|| text::parse_file(it, dialect))));
+        let parse = || self.tree.load(path).map(|file| Arc::new(text::parse_file(file, dialect)));
         let parsed = self.documents.get((path.into(), dialect == Dialect::Kubectl), parse);
         parsed.or_else(|cause| unreadable(span, &self.tree.name_of(path), &cause))
     }

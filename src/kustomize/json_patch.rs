@@ -11,8 +11,8 @@ use crate::wording::counted;
 use crate::yaml::{Dialect, Entry, Node};
 
 /// `target` is only named in findings.
-pub fn apply(operations: &[Node], object: &mut Node, target: &Resource) -> Outcome {
-    operations.iter().try_for_each(|operation| Operation { fields: operation, target }.apply(object))
+pub fn apply(operation: &Node, object: &mut Node, target: &Resource) -> Outcome {
+    Operation { fields: operation, target }.apply(object)
 }
 
 struct Operation<'a> {

@@ -1,6 +1,5 @@
 //! One kustomization file: its fields, its faults and the paths that it names.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::faults::{self, FIELD, Outcome, PATH, refusal, refuse};
@@ -93,7 +92,7 @@ pub struct Kustomization {
 impl Kustomization {
     pub fn read(files: &Files, folder: &Path) -> Option<Self> {
         let listing = files.listing(folder);
-        let listed = KUSTOMIZATION_NAMES.into_iter().filter(|name| listing.contains_key(OsStr::new(name)));
+        let listed = KUSTOMIZATION_NAMES.into_iter().filter(|name| listing.kind_of(name).is_some());
         let mut found = listed.filter_map(|name| match files.locate(folder, name) {
             Ok((real, EntryKind::File)) => Some((name, real)),
             _ => None,

@@ -215,7 +215,7 @@ impl Layer<'_> {
             return if base.log.has_failed { Ok(()) } else { self.state.absorb(&base.state, span) };
         }
         let Some(path) = self.admit_file((path, kind), written, span)? else { return Ok(()) };
-        let parsed = self.builder.files.documents(&path, Dialect::Kustomize, span)?;
+        let parsed = self.builder.files.resources(&path, span)?;
         self.state.repeated_keys.extend_from_slice(&parsed.duplicate_keys);
         self.add_objects(&parsed, span)
     }

@@ -11,6 +11,7 @@ mod field_path;
 mod field_spec;
 mod files;
 mod finish;
+mod folds;
 mod generators;
 mod images;
 mod json_patch;
@@ -29,6 +30,7 @@ mod provenance;
 mod replacements;
 mod resource;
 mod resources;
+mod schema_lines;
 mod select;
 mod shape;
 mod survey;
@@ -39,17 +41,19 @@ mod transformers;
 mod values;
 mod vars;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use faults::PATH as MISSING_PATH;
-pub use files::Shortcut;
+pub use folds::{has_folded_schema, replace_folded};
 pub use kustomization::{KUSTOMIZATION_NAMES, References};
 pub use print::print;
+pub use schema_lines::SchemaFinder;
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::guard;
-use crate::source::FileTree;
+use crate::source::{FileTree, Listing};
 use crate::yaml::Node;
 use cache::Cache;
 use files::Files;
@@ -99,8 +103,8 @@ pub enum Base {
 /// May be shared between threads.
 pub struct Builder<'a> {
     files: Files<'a>,
-    kustomizations: Cache<PathBuf, Option<Arc<Kustomization>>>,
-    bases: Cache<(PathBuf, Context), Arc<Built>>,
+    kustomizations: Cache<OsString, Option<Arc<Kustomization>>>,
+    bases: Cache<(OsString, Context), Arc<Built>>,
 }
 
 impl<'a> Builder<'a> {
@@ -108,9 +112,25 @@ impl<'a> Builder<'a> {
         Self { files: Files::new(tree, project_root), kustomizations: Cache::default(), bases: Cache::default() }
     }
 
-    pub fn with_shortcut(mut self, shortcut: Option<&'a Shortcut<'a>>) -> Self {
-        self.files.shortcut = shortcut;
+    /// Folds the schemas of those files of which the tree holds an extract.
+    pub fn folding(mut self) -> Self {
+        self.files.folds = Some(Default::default());
         self
+    }
+
+    /// Whether schemas were folded in any of the wanted files.
+    pub fn has_folded(&self, is_wanted: impl Fn(&Path) -> bool) -> bool {
+        self.files.folds.as_ref().is_some_and(|folds| folds.has_read(is_wanted))
+    }
+
+    /// The schema for a folded one in a built object. `None` when only a build without folds can tell.
+    pub fn unfold(&self, folded: &Node) -> Option<Node> {
+        self.files.folds.as_ref()?.unfold(self.files.tree.sources, folded)
+    }
+
+    /// Spares it from listing the folder again.
+    pub fn remember(&self, folder: &Path, listing: &Listing) {
+        self.files.remember(folder, listing);
     }
 
     pub fn build(&self, folder: &Path, restrictor: Restrictor) -> Arc<Build> {
@@ -140,13 +160,13 @@ impl<'a> Builder<'a> {
     }
 
     fn kustomization(&self, folder: &Path) -> Option<Arc<Kustomization>> {
-        self.kustomizations.get(folder.to_owned(), || Kustomization::read(&self.files, folder).map(Arc::new))
+        self.kustomizations.get(folder.into(), || Kustomization::read(&self.files, folder).map(Arc::new))
     }
 
     /// Waits when another thread is building it. That is safe because the survey has ruled out cycles, and because
     /// nothing below hands work to rayon, which could pick up a job that waits for this very base.
     fn base(&self, kustomization: &Kustomization, context: &Context) -> Arc<Built> {
-        self.bases.get((kustomization.folder.clone(), context.clone()), || {
+        self.bases.get((kustomization.folder.clone().into(), context.clone()), || {
             Arc::new(Built::new(self, kustomization, context, State::default()))
         })
     }

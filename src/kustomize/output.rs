@@ -36,8 +36,16 @@ impl<'a> Output<'a> {
         Ok(self.collection(&object, place)?.unwrap_or(object))
     }
 
+    /// A collection from within an object's `spec`.
+    pub fn part(&self, part: Node) -> Outcome<Node> {
+        let object = Node::map([], part.span());
+        Ok(self.collection(&part, Place { object: &object, annotations: None, is_in_flow: false })?.unwrap_or(part))
+    }
+
     fn collection(&self, node: &Node, place: Place) -> Outcome<Option<Node>> {
-        let is_in_flow = place.is_in_flow || self.sources.text(node.span()).starts_with(['{', '[']);
+        let span = node.span();
+        let opening = Span { end: span.end.min(span.start + 1), ..span };
+        let is_in_flow = place.is_in_flow || matches!(self.sources.text(opening), "{" | "[");
         let is_annotations = |node: &Node| place.annotations.is_some_and(|annotations| std::ptr::eq(annotations, node));
         node.rewrite_children(|key, value| {
             if let Some(key) = key {

@@ -12,7 +12,7 @@ use super::resource::{History, Resource};
 use super::select::{SELECTOR, Selector};
 use super::shape::{Fields, Settings, Shape};
 use super::values::{self, stringify_metadata};
-use super::{json_patch, text};
+use super::{folds, json_patch, text};
 use crate::source::Span;
 use crate::yaml::{Dialect, DuplicateKey, Entry, Node, Parsed, ScalarKind};
 
@@ -196,7 +196,7 @@ impl Layer<'_> {
     }
 
     fn json_patch(&mut self, entry: &Node, source: &Source, references_follow: bool) -> Outcome {
-        let operations = self.operations(source)?;
+        let (files, operations) = (&self.builder.files, self.operations(source)?);
         let Some(target) = entry.get("target") else {
             return refuse(
                 &FIELD,
@@ -219,7 +219,11 @@ impl Layer<'_> {
                 {
                     metadata.set("annotations", Node::map([], operations.span()));
                 }
-                json_patch::apply(operations.items(), &mut object, resource)?;
+                for operation in operations.items() {
+                    if files.folds.is_none() || folds::put_off(operation, &mut object, files.tree.sources).is_none() {
+                        json_patch::apply(operation, &mut object, resource)?;
+                    }
+                }
                 stringify_metadata(&mut object, "annotations");
                 values::check_size(&object, operations.span())?;
                 Ok(Some(object))
@@ -232,7 +236,7 @@ impl Layer<'_> {
     fn operations(&self, source: &Source) -> Outcome<Node> {
         let (written, span) = match source {
             Source::Inline(written, span) => (*written, *span),
-            Source::File(path, span) => (self.builder.files.source(path, *span)?.text.as_str(), *span),
+            Source::File(path, span) => (self.builder.files.source(path, *span)?.text.as_ref(), *span),
         };
         if written.starts_with('[')
             && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(written)

@@ -1,5 +1,6 @@
 //! Walks the folders of a build before anything is built, so that a cycle or an explosion costs no time.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -11,7 +12,7 @@ use super::kustomization::Kustomization;
 use super::layer::Context;
 use super::{Builder, Restrictor};
 use crate::limits;
-use crate::yaml::Dialect;
+use crate::source::is_within;
 
 /// Fewer files than this are not worth handing to other threads.
 const PARALLEL_FILES: usize = 32;
@@ -26,7 +27,7 @@ pub fn survey(builder: &Builder, top: &Kustomization, restrictor: Restrictor, fi
     // A failure is kept, and reported when the turn of that base or file comes.
     build_bases_ahead(builder, top, restrictor);
     if readable.len() >= PARALLEL_FILES {
-        readable.par_iter().for_each(|file| drop(builder.files.documents(file, Dialect::Kustomize, top.fields.span())));
+        readable.par_iter().for_each(|file| drop(builder.files.resources(file, top.fields.span())));
     }
     Ok(())
 }
@@ -58,7 +59,7 @@ struct Survey<'a> {
     readable: Vec<usize>,
     /// The folders on the way from the top.
     open: Vec<PathBuf>,
-    sizes: HashMap<PathBuf, Size>,
+    sizes: HashMap<OsString, Size>,
 }
 
 impl Survey<'_> {
@@ -77,7 +78,7 @@ impl Survey<'_> {
         self.open.push(folder.clone());
         let mut size = Size { visits: 1, depth: 1 };
         for (base, &span) in references.folders.iter().zip(&kustomization.folder_entries) {
-            if let Some(user) = self.open.iter().rfind(|open| open.starts_with(base)) {
+            if let Some(user) = self.open.iter().rfind(|open| is_within(open, base)) {
                 let (message, help) = self.describe_cycle(base, user);
                 return refuse(&CYCLE, span, message, help);
             }
@@ -97,14 +98,14 @@ impl Survey<'_> {
     }
 
     fn size_of(&mut self, folder: &Path) -> Outcome<Size> {
-        if let Some(&size) = self.sizes.get(folder) {
+        if let Some(&size) = self.sizes.get(folder.as_os_str()) {
             return Ok(size);
         }
         let size = match self.builder.kustomization(folder) {
             Some(kustomization) => self.visit(&kustomization)?,
             None => Size { visits: 1, depth: 1 },
         };
-        self.sizes.insert(folder.to_owned(), size);
+        self.sizes.insert(folder.into(), size);
         Ok(size)
     }
 

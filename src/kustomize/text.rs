@@ -12,7 +12,7 @@ pub fn parse_file(file: &SourceFile, dialect: Dialect) -> Parsed {
         let error = ParseError::new(file.span(at..at), "the file is not valid UTF-8").help("save it as UTF-8");
         return Parsed { error: Some(error), ..Parsed::default() };
     }
-    let mut parsed = yaml::parse_on_this_thread(file, dialect);
+    let mut parsed = yaml::parse_on_this_thread(file, 0..file.text.len(), dialect);
     if let Some(last) = parsed.documents.last_mut().filter(|_| !file.text.ends_with('\n')) {
         drop_added_break(last, &file.text);
     }

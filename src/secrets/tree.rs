@@ -11,7 +11,7 @@ const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "imm
 
 /// In no order, and they may overlap.
 pub fn secret_ranges(file: &SourceFile) -> Ranges {
-    let text = file.text.as_str();
+    let text = &*file.text;
     if is_env_file(file) {
         return lines::assignments(text);
     }

@@ -39,6 +39,11 @@ pub trait FileSystem: Send + Sync {
 
     /// `path` with every link resolved.
     fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// Whether [`Disk`] gives the same bytes, so that they need not be kept.
+    fn is_disk(&self) -> bool {
+        false
+    }
 }
 
 pub struct Disk;
@@ -66,6 +71,10 @@ impl FileSystem for Disk {
 
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
         fs::canonicalize(path)
+    }
+
+    fn is_disk(&self) -> bool {
+        true
     }
 }
 

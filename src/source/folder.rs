@@ -12,13 +12,14 @@ pub struct OpenFolder {
 }
 
 impl OpenFolder {
-    /// Reads any file of the disk; those of this folder faster.
-    pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+    /// Opens any file of the disk; those of this folder faster.
+    pub(super) fn open(&self, path: &Path) -> io::Result<File> {
         let rest = path.as_os_str().as_encoded_bytes().strip_prefix(self.path.as_os_str().as_encoded_bytes());
-        match rest.and_then(|rest| rest.strip_prefix(b"/")) {
-            Some(name) => read_whole(self.open_file(name)?),
-            None => read_whole(File::open(path)?),
-        }
+        rest.and_then(|rest| rest.strip_prefix(b"/")).map_or_else(|| File::open(path), |name| self.open_file(name))
+    }
+
+    pub(super) fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        read_whole(self.open(path)?)
     }
 }
 

@@ -1,5 +1,6 @@
 //! One state of a project's files, each read at most once.
 
+use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,8 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::filesystem::read_within_limit;
-use super::{Encoding, FileId, FileSystem, SourceFile, Sources, Span, encoding, paths};
+use super::text::Omit;
+use super::{Encoding, FileId, FileSystem, OpenFolder, SourceFile, Sources, Span, Text, encoding, paths};
 
 const STDIN_NAME: &str = "<stdin>";
 
@@ -53,14 +55,41 @@ impl<'s> FileTree<'s> {
 
     /// Reads the file at an absolute, normalized path. The same path always gives the same [`FileId`].
     pub fn load(&self, path: &Path) -> Result<&'s SourceFile, Unreadable> {
-        self.load_with(path, || self.filesystem.read(path))
+        self.load_from(None, path)
     }
 
-    /// The same, for a caller that has its own way to read the file.
-    pub fn load_with(
+    /// The same, and faster for a file of the open folder.
+    pub fn load_from(&self, folder: Option<&OpenFolder>, path: &Path) -> Result<&'s SourceFile, Unreadable> {
+        self.load_with(path, || Ok(Text::decode(self.read_from(folder, path)?)))
+    }
+
+    /// The same, and keeps only an extract in memory where the rest can be read again.
+    pub fn load_extract(
+        &self,
+        folder: Option<&OpenFolder>,
+        path: &Path,
+        omit: &mut Omit,
+    ) -> Result<&'s SourceFile, Unreadable> {
+        let open = || folder.map_or_else(|| File::open(path), |folder| folder.open(path));
+        match self.filesystem.is_disk() {
+            true => self.load_with(path, || Text::read_extract(open()?, path, omit)),
+            false => self.load_from(folder, path),
+        }
+    }
+
+    /// Keeps nothing.
+    pub fn glance_at(&self, folder: Option<&OpenFolder>, path: &Path) -> Option<String> {
+        Some(encoding::decode(self.read_from(folder, path).ok()?).0)
+    }
+
+    fn read_from(&self, folder: Option<&OpenFolder>, path: &Path) -> io::Result<Vec<u8>> {
+        folder.map_or_else(|| self.filesystem.read(path), |folder| folder.read(path))
+    }
+
+    fn load_with(
         &self,
         path: &Path,
-        read: impl FnOnce() -> io::Result<Vec<u8>>,
+        read: impl FnOnce() -> io::Result<(Text, Encoding)>,
     ) -> Result<&'s SourceFile, Unreadable> {
         let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let hash = self.hasher.hash_one(path.as_os_str());
@@ -78,7 +107,7 @@ impl<'s> FileTree<'s> {
     }
 
     pub fn load_stdin(&self, input: impl Read) -> Result<&'s SourceFile, Unreadable> {
-        self.register(STDIN_NAME.into(), None, read_within_limit(input, 0))
+        self.register(STDIN_NAME.into(), None, read_within_limit(input, 0).map(Text::decode))
     }
 
     /// Stands for a path that could not be listed or followed.
@@ -90,9 +119,9 @@ impl<'s> FileTree<'s> {
         &self,
         name: String,
         path: Option<&Path>,
-        bytes: io::Result<Vec<u8>>,
+        text: io::Result<(Text, Encoding)>,
     ) -> Result<&'s SourceFile, Unreadable> {
-        match bytes.map(encoding::decode) {
+        match text {
             Ok((text, encoding)) => Ok(self.sources.add(name, path.map(Path::to_owned), text, encoding)),
             Err(error) => Err(self.failed(name, path, &error)),
         }

@@ -190,9 +190,9 @@ mod tests {
             let file = sources.add_text("emitted.yaml", emitted(&tree));
             for dialect in [Dialect::Kubectl, Dialect::Kustomize] {
                 let parsed = parse(file, dialect);
-                prop_assert_eq!(&parsed.error, &None, "{}", file.text);
+                prop_assert_eq!(&parsed.error, &None, "{}", &*file.text);
                 let documents: Vec<_> = parsed.documents.iter().map(Node::to_json).collect();
-                prop_assert_eq!(documents, [tree.to_json()], "{}", file.text);
+                prop_assert_eq!(documents, [tree.to_json()], "{}", &*file.text);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
 use rayon::prelude::*;
 
 use super::builder::MapBuilder;
@@ -13,6 +14,7 @@ use crate::source::SourceFile;
 const PARALLEL_BYTES: usize = 256 << 10;
 /// Small jobs let a thread that gets ahead take over from the others.
 const DOCUMENTS_PER_JOB: usize = 128;
+const SEPARATOR: &[u8] = b"\n---";
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,9 +52,16 @@ pub fn parse(file: &SourceFile, dialect: Dialect) -> Parsed {
 }
 
 /// Reads YAML and never waits for other threads, so it is safe while holding a lock that their jobs may want.
-pub fn parse_on_this_thread(file: &SourceFile, dialect: Dialect) -> Parsed {
-    let pieces = split(file, 0..file.text.len(), dialect).into_iter();
+pub fn parse_on_this_thread(file: &SourceFile, range: Range<usize>, dialect: Dialect) -> Parsed {
+    let pieces = split(file, range, dialect).into_iter();
     pieces.fold(Parsed::default(), |parsed, piece| read_piece(parsed, file, piece, dialect))
+}
+
+/// The text between the separators around `offset`.
+pub fn document_around(text: &str, offset: usize) -> Range<usize> {
+    let (before, after) = text.as_bytes().split_at(offset.min(text.len()));
+    let start = memmem::rfind(before, SEPARATOR).map_or(0, |at| at + 1);
+    start..memmem::find(after, SEPARATOR).map_or(text.len(), |at| before.len() + at + 1)
 }
 
 /// kubectl reads JSON values while it can, and what is left as YAML.
@@ -84,12 +93,12 @@ fn parse_json_then_yaml(file: &SourceFile) -> Parsed {
 
 /// Reads the documents in `range`, which may be text inside another document.
 pub fn parse_yaml(file: &SourceFile, range: Range<usize>, dialect: Dialect) -> Parsed {
-    let read = |parsed, piece: Piece| read_piece(parsed, file, piece, dialect);
     if range.len() < PARALLEL_BYTES {
-        split(file, range, dialect).into_iter().fold(Parsed::default(), read)
+        parse_on_this_thread(file, range, dialect)
     } else {
         let pieces = split(file, range, dialect).into_par_iter().with_max_len(DOCUMENTS_PER_JOB);
-        let parts: Vec<Parsed> = pieces.fold(Parsed::default, read).collect();
+        let parts: Vec<Parsed> =
+            pieces.fold(Parsed::default, |parsed, piece| read_piece(parsed, file, piece, dialect)).collect();
         parts.into_iter().fold(Parsed::default(), Parsed::append)
     }
 }
@@ -105,8 +114,7 @@ fn split(file: &SourceFile, range: Range<usize>, dialect: Dialect) -> Vec<Piece>
     // Kustomize leaves the first line to the parser, so a tag may follow its dashes.
     let is_tagged = dialect == Dialect::Kustomize && text[range.start..].starts_with("--- !");
     let at_start = (text[range.start..].starts_with("---") && !is_tagged).then_some(range.start);
-    let after_breaks =
-        memchr::memmem::find_iter(&text.as_bytes()[range.clone()], "\n---").map(|at| range.start + at + 1);
+    let after_breaks = memmem::find_iter(&text.as_bytes()[range.clone()], SEPARATOR).map(|at| range.start + at + 1);
     let mut pieces = Vec::new();
     let mut start = range.start;
     for separator in at_start.into_iter().chain(after_breaks) {

@@ -72,32 +72,46 @@ fn in_a_repository_a_plain_manifest_brings_the_folders_around_its_own() {
 }
 
 #[test]
-fn the_schemas_of_a_unit_are_there_for_a_file_that_needs_them() {
-    let definition = format!(
-        "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: caches.example.com}}\n\
-         spec:\n  group: example.com\n  names: {{kind: Cache, plural: caches}}\n  scope: Namespaced\n  versions:\n  \
-         - name: v1\n    served: true\n    storage: true\n    schema:\n      openAPIV3Schema:\n        type: object\n        \
-         description: {}\n        properties: {{size: {{type: integer}}}}\n",
-        "long ".repeat(2000)
-    );
-    let kustomization =
-        "resources: [crd.yaml, cache.yaml, web.yaml]\npatches: [{path: size.yaml, target: {kind: Cache}}]\n";
+fn a_component_gets_the_findings_of_what_its_users_build() {
     let project = Project::with(&[
-        ("kustomization.yaml", kustomization),
-        ("crd.yaml", &definition),
-        ("cache.yaml", &object("example.com/v1", "Cache", "pages", "size: 1")),
-        ("size.yaml", "- {op: replace, path: /size, value: large}\n"),
-        ("web.yaml", &web("1Mi")),
+        ("all/kustomization.yaml", "resources: [../shop, api.yaml]\n"),
+        ("all/api.yaml", &web("1Gi").replace("web", "api")),
+        ("shop/kustomization.yaml", "resources: [web.yaml]\ncomponents: [../outer]\n"),
+        ("shop/web.yaml", &web("1Gi")),
+        ("outer/kustomization.yaml", "kind: Component\ncomponents: [../inner]\n"),
+        ("inner/kustomization.yaml", "kind: Component\nnamePrefix: x-\n"),
     ]);
-    assert_eq!([faulty(&project, &["size.yaml"]), faulty(&project, &["cache.yaml"])], [["size.yaml"], ["size.yaml"]]);
-    assert_eq!(findings(&project, &["web.yaml"]), NONE);
-    project.write("crd.yaml", definition + &reader().replace("web", "api"));
-    project.write("settings.yaml", config_map("settings", "b: c"));
-    project.write("kustomization.yaml", kustomization.replace("web.yaml", "settings.yaml"));
-    let found = project.findings(&["settings.yaml"]);
-    assert!(matches!(&found[..], [only] if only.ends_with(" crd.yaml:21")), "{found:?}");
-    let edit = "- {op: remove, path: /spec/versions/0/schema/openAPIV3Schema/description}";
-    let patch = format!("[{{patch: '{edit}', target: {{name: caches.example.com}}}}, ");
-    project.write("kustomization.yaml", kustomization.replace("patches: [", &format!("patches: {patch}")));
-    assert_eq!(findings(&project, &["web.yaml"]), NONE);
+    assert_eq!(faulty(&project, &["inner/kustomization.yaml"]), ["shop/web.yaml"]);
+    project.write("all/kustomization.yaml", "resources: [../shop, api.yaml]\ncomponents: [../inner]\n");
+    assert_eq!(faulty(&project, &["inner/kustomization.yaml"]), ["all/api.yaml", "shop/web.yaml"]);
+}
+
+#[test]
+fn what_only_follows_from_a_refused_object_of_the_context_is_dropped() {
+    let project = Project::with(&[("web.yaml", &reader()), ("settings.yaml", &config_map("settings", "b: c"))]);
+    assert_eq!(faulty(&project, &["web.yaml"]), ["web.yaml"]);
+    project.write("settings.yaml", config_map("settings", "a: b").replace("\ndata:", "\ndaat:"));
+    assert_eq!(faulty(&project, &["."]), ["settings.yaml"]);
+    assert_eq!(faulty(&project, &["web.yaml"]), NONE);
+}
+
+#[test]
+fn only_the_given_custom_resources_count_as_unchecked() {
+    let project =
+        Project::with(&[("web.yaml", &web("1Mi")), ("cache.yaml", &object("example.com/v1", "Cache", "a", ""))]);
+    let is_counted = |path| {
+        let run = project.run(&["check", path]);
+        (run.stdout + &run.stderr).contains("1 custom resource unchecked")
+    };
+    assert_eq!([".", "cache.yaml", "web.yaml"].map(is_counted), [true, true, false]);
+}
+
+#[test]
+fn an_entry_point_in_utf_16_is_found_for_a_named_file() {
+    let spec = "spec: {interval: 1m, prune: true, path: ./app, targetNamespace: Not.Valid, sourceRef: {kind: GitRepository, name: a}}";
+    let entry = object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "app", spec);
+    let project = Project::with(&[("app/web.yaml", &web("1Mi"))]);
+    project
+        .write("flux/app.yaml", Vec::from_iter(format!("\u{FEFF}{entry}").encode_utf16().flat_map(u16::to_le_bytes)));
+    assert_eq!(faulty(&project, &["app/web.yaml"]), ["flux/app.yaml"]);
 }

@@ -5,6 +5,7 @@ mod context;
 mod flux;
 #[cfg(unix)]
 mod helm;
+mod schemas;
 mod walk;
 
 use crate::pods::{deployment, object};
