@@ -1,6 +1,6 @@
 //! Which kustomization uses which, known without building any.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -53,8 +53,9 @@ impl<'a> Kustomizations<'a> {
     /// Those of `folders` that no other one uses, and one from each cycle that nothing leads into.
     pub fn roots<'p>(&self, folders: &[&'p Path]) -> Vec<&'p Path> {
         let all = self.reached_from(folders.iter().copied());
-        let used: HashSet<&Path> = all.iter().flat_map(|it| &it.folders).map(PathBuf::as_path).collect();
-        let (mut roots, inner): (Vec<&Path>, Vec<&Path>) = folders.iter().partition(|folder| !used.contains(*folder));
+        let used: HashSet<&OsStr> = all.iter().flat_map(|it| &it.folders).map(|it| it.as_os_str()).collect();
+        let (mut roots, inner): (Vec<&Path>, Vec<&Path>) =
+            folders.iter().partition(|folder| !used.contains(folder.as_os_str()));
         let mut reached: HashSet<_> = self.reached_from(roots.iter().copied()).iter().map(Arc::as_ptr).collect();
         for folder in inner {
             let Some(own) = self.of(folder).filter(|own| !reached.contains(&Arc::as_ptr(own))) else { continue };

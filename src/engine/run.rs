@@ -16,6 +16,7 @@ use crate::rules::{Check, Report, Run};
 
 /// Few enough that their trees stay in the cache from one rule to the next.
 const OBJECTS_PER_BATCH: usize = 128;
+const FEWEST_BATCHES: usize = 16;
 
 pub struct Checks {
     of_objects: Vec<&'static Check>,
@@ -73,7 +74,9 @@ impl Checks {
         let run_batch = |objects: &[Object]| {
             Object::with_copies(objects.iter(), |copies| self.run_object_rules(&[(unit.with_copies(copies), copies)]))
         };
-        let batches = unit.objects.par_chunks(OBJECTS_PER_BATCH).with_max_len(1);
+        // Kustomize sorts by kind, so one full batch may hold all the workloads and keep a single thread busy.
+        let size = (unit.objects.len() / FEWEST_BATCHES).clamp(OBJECTS_PER_BATCH / 4, OBJECTS_PER_BATCH);
+        let batches = unit.objects.par_chunks(size).with_max_len(1);
         let (of_objects, of_unit) =
             rayon::join(|| batches.flat_map_iter(run_batch).collect::<Vec<_>>(), || self.run_unit_rules(&[unit]));
         of_objects.into_iter().chain(of_unit).fold(Report::new(self.is_tracing), join)

@@ -51,6 +51,8 @@ struct List {
     specs: Vec<FieldSpec>,
     /// Set once the built-in specs are known to add nothing. Each kustomization above brings them again.
     covers_built_in: OnceLock<()>,
+    /// Set once none of its specs is known to cover a later one.
+    has_no_repeats: OnceLock<()>,
 }
 
 struct BuiltIn {
@@ -75,6 +77,10 @@ impl Configuration {
                 (None, None) => continue,
                 (Some(ours), Some(theirs)) if Arc::ptr_eq(ours, theirs) => continue,
                 (Some(ours), None) if self.is_started && ours.covers_built_in.get().is_some() => continue,
+                (_, Some(list)) if !self.is_started && list.has_no_repeats.get().is_some() => {
+                    self.lists[purpose as usize] = theirs.clone();
+                    continue;
+                }
                 _ => {}
             }
             let new = not_covered(if self.is_started { self.specs(purpose) } else { &[] }, other.specs(purpose))?;
@@ -82,6 +88,7 @@ impl Configuration {
                 (Some(ours), None) if self.is_started && new.is_empty() => drop(ours.covers_built_in.set(())),
                 (Some(_), _) if self.is_started && new.is_empty() => {}
                 (_, Some(theirs)) if !self.is_started && new.len() == theirs.specs.len() => {
+                    theirs.has_no_repeats.get_or_init(|| ());
                     self.lists[purpose as usize] = Some(theirs.clone());
                 }
                 _ => {
@@ -177,7 +184,7 @@ impl List {
             specs.extend(before.iter().chain([spec]).cloned());
         }
         specs.extend_from_slice(earlier);
-        Arc::new(Self { specs, covers_built_in: OnceLock::new() })
+        Arc::new(Self { specs, covers_built_in: OnceLock::new(), has_no_repeats: OnceLock::new() })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use ecow::{EcoString, EcoVec};
+use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use super::faults::{self, Outcome};
@@ -133,5 +134,37 @@ impl FieldSpec {
             copy.set(name, child);
             copy
         }))
+    }
+}
+
+/// Narrows hundreds of specs down to those that may be for one kind, in their order.
+pub struct SpecsByKind<'a>(HashMap<&'a str, Vec<&'a FieldSpec>>);
+
+impl<'a> SpecsByKind<'a> {
+    pub fn new(specs: impl IntoIterator<Item = &'a FieldSpec>) -> Self {
+        let mut by_kind = HashMap::from_iter([("", Vec::new())]);
+        for spec in specs {
+            match spec.kinds.kind.as_str() {
+                "" => by_kind.values_mut().for_each(|specs| specs.push(spec)),
+                kind if by_kind.contains_key(kind) => by_kind.entry(kind).or_default().push(spec),
+                kind => drop(by_kind.insert(kind, [&by_kind[""][..], &[spec]].concat())),
+            }
+        }
+        Self(by_kind)
+    }
+
+    /// Rewrites the object by each spec that is for its API and `kind`.
+    pub fn rewrite(
+        &self,
+        resource: &Resource,
+        kind: &str,
+        visit: impl Fn(&FieldSpec, &Node) -> Outcome<Option<Node>>,
+    ) -> Outcome<Option<Node>> {
+        let (api, mut changed) = (resource.group_and_version(), None);
+        for spec in self.0.get(kind).unwrap_or(&self.0[""]).iter().filter(|spec| spec.kinds.includes(api, kind)) {
+            let object = changed.as_ref().unwrap_or(&resource.node);
+            changed = spec.rewrite(object, None, &mut |value| visit(spec, value))?.or(changed);
+        }
+        Ok(changed)
     }
 }

@@ -9,7 +9,7 @@ use super::cache::Cache;
 use super::faults::{Outcome, PATH, refuse};
 use super::folds::Folds;
 use super::{Restrictor, text};
-use crate::source::{EntryKind, FileTree, Listing, SourceFile, Span, Unreadable, is_within, normalize};
+use crate::source::{EntryKind, FileId, FileTree, Listing, SourceFile, Span, Unreadable, is_within, normalize};
 use crate::spelling;
 use crate::yaml::{Dialect, Parsed};
 
@@ -20,7 +20,7 @@ pub struct Files<'a> {
     project_root: PathBuf,
     /// One listing answers for all the files of a folder, where resolving each would take several system calls.
     listings: Cache<OsString, Listing>,
-    documents: Cache<(OsString, bool), Result<Arc<Parsed>, Unreadable>>,
+    documents: Cache<(FileId, bool), Arc<Parsed>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,11 +47,11 @@ impl<'a> Files<'a> {
     }
 
     pub fn listing(&self, folder: &Path) -> Listing {
-        self.listings.get(folder.into(), || Listing::new(self.tree.filesystem.list(folder).unwrap_or_default()))
+        self.listings.get(folder.as_os_str(), || Listing::new(self.tree.filesystem.list(folder).unwrap_or_default()))
     }
 
     pub fn remember(&self, folder: &Path, listing: &Listing) {
-        self.listings.get(folder.into(), || listing.clone());
+        self.listings.get(folder.as_os_str(), || listing.clone());
     }
 
     pub fn real_folder(&self, folder: &Path) -> PathBuf {
@@ -136,14 +136,17 @@ impl<'a> Files<'a> {
 
     /// The documents of a file of resources, in which schemas may be folded.
     pub fn resources(&self, path: &Path, span: Span) -> Outcome<Arc<Parsed>> {
-        let folded = self.folds.as_ref().and_then(|folds| folds.parse(self.tree.load(path).ok()?));
-        folded.map_or_else(|| self.documents(path, Dialect::Kustomize, span), Ok)
+        let file = self.source(path, span)?;
+        let folded = self.folds.as_ref().and_then(|folds| folds.parse(file));
+        Ok(folded.unwrap_or_else(|| self.parse(file, Dialect::Kustomize)))
     }
 
     pub fn documents(&self, path: &Path, dialect: Dialect, span: Span) -> Outcome<Arc<Parsed>> {
-        let parse = || self.tree.load(path).map(|file| Arc::new(text::parse_file(file, dialect)));
-        let parsed = self.documents.get((path.into(), dialect == Dialect::Kubectl), parse);
-        parsed.or_else(|cause| unreadable(span, &self.tree.name_of(path), &cause))
+        Ok(self.parse(self.source(path, span)?, dialect))
+    }
+
+    fn parse(&self, file: &SourceFile, dialect: Dialect) -> Arc<Parsed> {
+        self.documents.get(&(file.id, dialect == Dialect::Kubectl), || Arc::new(text::parse_file(file, dialect)))
     }
 }
 

@@ -7,13 +7,11 @@ use super::kustomization::Kustomization;
 use super::layer::State;
 use super::output::Output;
 use super::resource::Resource;
+use super::resources::OBJECTS_PER_JOB;
 use super::shape::Settings;
 use super::{provenance, text};
 use crate::source::Sources;
 use crate::yaml::Node;
-
-/// Fewer objects than this are not worth handing to another thread.
-const OBJECTS_PER_JOB: usize = 64;
 
 const FIRST_KINDS: [&str; 22] = [
     "Namespace",

@@ -76,7 +76,7 @@ impl Folds {
     /// The documents of the file's extract, with spans into the file. `None` when it must be parsed whole.
     pub fn parse(&self, file: &SourceFile) -> Option<Arc<Parsed>> {
         let extract = file.text.extract()?;
-        self.extracts.get(file.path.clone()?, || {
+        self.extracts.get(file.path.as_deref()?, || {
             let scratch = Sources::default();
             let short = scratch.add_text("", extract.short.as_str());
             let mut parsed = yaml::parse_on_this_thread(short, 0..short.text.len(), Dialect::Kustomize);
@@ -105,7 +105,7 @@ impl Folds {
     fn written(&self, sources: &Sources, folded: Span) -> Option<Node> {
         let file = sources.file(folded.file);
         let range = yaml::document_around(&file.text, folded.start as usize);
-        let document = self.whole_documents.get((file.id, range.start), || {
+        let document = self.whole_documents.get(&(file.id, range.start), || {
             let mut parsed = yaml::parse_on_this_thread(file, range, Dialect::Kustomize);
             parsed.documents.pop().filter(|_| parsed.error.is_none() && parsed.duplicate_keys.is_empty())
         })?;

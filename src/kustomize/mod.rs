@@ -160,13 +160,13 @@ impl<'a> Builder<'a> {
     }
 
     fn kustomization(&self, folder: &Path) -> Option<Arc<Kustomization>> {
-        self.kustomizations.get(folder.into(), || Kustomization::read(&self.files, folder).map(Arc::new))
+        self.kustomizations.get(folder.as_os_str(), || Kustomization::read(&self.files, folder).map(Arc::new))
     }
 
     /// Waits when another thread is building it. That is safe because the survey has ruled out cycles, and because
     /// nothing below hands work to rayon, which could pick up a job that waits for this very base.
     fn base(&self, kustomization: &Kustomization, context: &Context) -> Arc<Built> {
-        self.bases.get((kustomization.folder.clone().into(), context.clone()), || {
+        self.bases.get(&(kustomization.folder.clone().into(), context.clone()), || {
             Arc::new(Built::new(self, kustomization, context, State::default()))
         })
     }

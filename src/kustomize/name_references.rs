@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::configuration::Purpose;
 use super::faults::{self, Outcome};
-use super::field_spec::{FieldSpec, Kinds};
+use super::field_spec::{FieldSpec, Kinds, SpecsByKind};
 use super::layer::State;
 use super::resource::Resource;
 use super::resources::{Positions, Resources};
@@ -44,27 +44,17 @@ impl State {
         let all_specs = if renamed.kinds.is_empty() { &[] } else { self.configuration.specs(Purpose::NameReference) };
         let may_change =
             |spec: &&FieldSpec| spec.referent.kind.is_empty() || renamed.kinds.contains(&spec.referent.kind);
-        let mut specs_by_kind: HashMap<(EcoString, EcoString), Vec<&FieldSpec>> = HashMap::default();
-        for position in positions {
-            let referrer = &self.resources[position];
+        let specs = SpecsByKind::new(all_specs.iter().filter(may_change));
+        let follow = |resources: &Resources, referrer: &Resource| {
             check_subjects(referrer)?;
-            let kind = &referrer.original().kind;
-            let specs = specs_by_kind.entry((referrer.api_version.clone(), kind.clone())).or_insert_with(|| {
-                all_specs
-                    .iter()
-                    .filter(may_change)
-                    .filter(|spec| spec.kinds.includes(referrer.group_and_version(), kind))
-                    .collect()
-            });
-            let mut changed: Option<Node> = None;
-            for spec in specs {
-                let field = Field { resources: &self.resources, renamed: &renamed, referrer, spec };
-                let object = changed.as_ref().unwrap_or(&referrer.node);
-                changed = spec.rewrite(object, None, &mut |value| field.follow(value))?.or(changed);
-            }
-            changed.into_iter().for_each(|object| self.resources.set_node(position, object));
-        }
-        Ok(())
+            let visit = |spec: &_, value: &_| Field { resources, renamed: &renamed, referrer, spec }.follow(value);
+            specs.rewrite(referrer, &referrer.original().kind, visit)
+        };
+        // Where a reference is an object's own name, each object must see what became of those before it.
+        let is_in_identity =
+            |spec: &FieldSpec| spec.steps.len() <= 2 && spec.steps.first().is_some_and(|it| it == "metadata");
+        let at_once = if all_specs.iter().any(is_in_identity) { 1 } else { usize::MAX };
+        positions.chunks(at_once).try_for_each(|positions| self.resources.rewrite_all(positions, follow))
     }
 }
 

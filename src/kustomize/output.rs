@@ -21,7 +21,8 @@ struct Place<'n> {
     object: &'n Node,
     /// Kustomize rebuilds these from plain strings, so how they were written does not matter.
     annotations: Option<&'n Node>,
-    is_in_flow: bool,
+    /// The collection that holds it, and where that stands.
+    holder: Option<(&'n Node, &'n Place<'n>)>,
 }
 
 impl<'a> Output<'a> {
@@ -31,21 +32,18 @@ impl<'a> Output<'a> {
 
     pub fn object(&self, mut object: Node) -> Outcome<Node> {
         stringify_metadata(&mut object, "annotations");
-        let place =
-            Place { object: &object, annotations: object.get_path(&["metadata", "annotations"]), is_in_flow: false };
+        let place = Place { object: &object, annotations: object.get_path(&["metadata", "annotations"]), holder: None };
         Ok(self.collection(&object, place)?.unwrap_or(object))
     }
 
     /// A collection from within an object's `spec`.
     pub fn part(&self, part: Node) -> Outcome<Node> {
         let object = Node::map([], part.span());
-        Ok(self.collection(&part, Place { object: &object, annotations: None, is_in_flow: false })?.unwrap_or(part))
+        Ok(self.collection(&part, Place { object: &object, annotations: None, holder: None })?.unwrap_or(part))
     }
 
     fn collection(&self, node: &Node, place: Place) -> Outcome<Option<Node>> {
-        let span = node.span();
-        let opening = Span { end: span.end.min(span.start + 1), ..span };
-        let is_in_flow = place.is_in_flow || matches!(self.sources.text(opening), "{" | "[");
+        let inside = Place { holder: Some((node, &place)), ..place };
         let is_annotations = |node: &Node| place.annotations.is_some_and(|annotations| std::ptr::eq(annotations, node));
         node.rewrite_children(|key, value| {
             if let Some(key) = key {
@@ -61,22 +59,29 @@ impl<'a> Output<'a> {
                 }
             }
             match value.text() {
-                None => self.collection(value, Place { is_in_flow, ..place }),
+                None => self.collection(value, inside),
                 Some(_) if is_annotations(node) => Ok(None),
-                Some(_) => self.scalar(value, is_in_flow),
+                Some(_) => self.scalar(value, inside),
             }
         })
     }
 
-    fn scalar(&self, scalar: &Node, is_in_flow: bool) -> Outcome<Option<Node>> {
+    fn is_in_flow(&self, place: Place) -> bool {
+        let mut holders = std::iter::successors(place.holder, |(_, outer)| outer.holder).map(|(it, _)| it.span());
+        holders.any(|span| matches!(self.sources.text(Span { end: span.end.min(span.start + 1), ..span }), "{" | "["))
+    }
+
+    fn scalar(&self, scalar: &Node, place: Place) -> Outcome<Option<Node>> {
         let &Node::Scalar { span, kind, plain, ref text } = scalar else { return Ok(None) };
         let changed = match kind {
             ScalarKind::String if plain => respell_timestamp(text),
-            ScalarKind::String if text.contains('\n') && !is_in_flow && self.sources.text(span).starts_with('>') => {
+            ScalarKind::String
+                if text.contains('\n') && self.sources.text(span).starts_with('>') && !self.is_in_flow(place) =>
+            {
                 refolded(text)
             }
             ScalarKind::String => None,
-            ScalarKind::Null if text.is_empty() => is_in_flow.then(String::new),
+            ScalarKind::Null if text.is_empty() => self.is_in_flow(place).then(String::new),
             ScalarKind::Float if scalar.as_float().is_some_and(|float| !float.is_finite()) => {
                 return refuse(&OBJECT, span, "JSON has no such number", "quote it");
             }

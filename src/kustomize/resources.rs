@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::{Index, IndexMut};
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::faults::{self, DUPLICATE, Outcome, TARGET, refusal};
 use super::resource::{Identity, Resource, identify};
@@ -11,6 +12,9 @@ use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::yaml::{Dialect, Node};
 use crate::{limits, spelling};
+
+/// Fewer objects than this are not worth handing to another thread.
+pub const OBJECTS_PER_JOB: usize = 64;
 
 /// Positions by key. It only ever grows and keeps no keys, so each answer has to be checked.
 #[derive(Clone, Default)]
@@ -139,6 +143,17 @@ impl Resources {
     pub fn rewrite(&mut self, position: usize, rewrite: impl FnOnce(&Resource) -> Outcome<Option<Node>>) -> Outcome {
         rewrite(&self[position])?.into_iter().for_each(|node| self.set_node(position, node));
         Ok(())
+    }
+
+    /// The same for many objects on all threads, each of which sees the others as they were. Not for use in a base.
+    pub fn rewrite_all(
+        &mut self,
+        positions: &[usize],
+        rewrite: impl Fn(&Self, &Resource) -> Outcome<Option<Node>> + Sync,
+    ) -> Outcome {
+        let outcomes: Vec<_> =
+            positions.par_iter().with_min_len(OBJECTS_PER_JOB).map(|&at| rewrite(self, &self[at])).collect();
+        positions.iter().zip(outcomes).try_for_each(|(&position, outcome)| self.rewrite(position, |_| outcome))
     }
 
     /// To be called before a step that may rename the object, so that references to it can follow.

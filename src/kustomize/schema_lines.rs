@@ -53,16 +53,16 @@ fn end_of_block(lines: &[u8], mut at: usize, indentation: usize) -> Option<usize
     None
 }
 
-/// Has no branch, so that it is vectorized. Going from line to line takes twice as long.
+/// A NUL, which no YAML holds, passes for a space. It has no branch, so that it is vectorized. Going from line to line takes twice as long.
 #[inline(never)]
 fn starts_only_deep_lines(bytes: &[u8; STRIDE + DEEP]) -> bool {
     let mut shallow = 0;
     for at in 0..STRIDE {
         let mut others = 0;
         for column in 0..DEEP {
-            others |= bytes[at + 1 + column] ^ b' ';
+            others |= bytes[at + 1 + column];
         }
-        shallow |= if bytes[at] == b'\n' { others } else { 0 };
+        shallow |= if bytes[at] == b'\n' { others ^ b' ' } else { 0 };
     }
     shallow == 0
 }

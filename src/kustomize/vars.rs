@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::configuration::Purpose;
 use super::faults::{self, DUPLICATE, Outcome, refusal};
 use super::field_path;
+use super::field_spec::SpecsByKind;
 use super::layer::State;
 use super::resource::{Resource, split_api_version};
 use super::shape::Shape::{Fields, Text};
@@ -62,25 +63,16 @@ impl State {
                 Err(fault) => self.tolerate(Err(fault))?,
             }
         }
-        let mut visit = |field: &Node| match field {
+        let visit = |_: &_, field: &Node| match field {
             Node::Scalar { .. } => expand(field, &values),
             _ => field.rewrite_children(|_, value| match value.as_str() {
                 None if field.is_list() => faults::wrong_type(value, "a string", "look for variables"),
                 _ => expand(value, &values),
             }),
         };
-        let (all_specs, mut specs_by_kind) = (self.configuration.specs(Purpose::VarReference), HashMap::default());
-        for position in self.resources.positions() {
-            let kind = &self.resources[position].identity.kind;
-            let of_kind =
-                || Vec::from_iter(all_specs.iter().filter(|it| it.kinds.kind.is_empty() || it.kinds.kind == *kind));
-            for spec in specs_by_kind.entry(kind.clone()).or_insert_with(of_kind) {
-                if spec.is_for(&self.resources[position]) {
-                    self.resources.rewrite(position, |resource| spec.rewrite(&resource.node, None, &mut visit))?;
-                }
-            }
-        }
-        Ok(())
+        let specs = SpecsByKind::new(self.configuration.specs(Purpose::VarReference));
+        let expand_in = |_: &_, resource: &Resource| specs.rewrite(resource, &resource.identity.kind, visit);
+        self.resources.rewrite_all(&self.resources.positions(), expand_in)
     }
 
     fn value_of(&self, var: &Node) -> Outcome<Node> {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
+use std::str::Utf8Error;
 use std::sync::OnceLock;
 
 use super::encoding::{UTF8_BOM, decode};
@@ -73,30 +74,12 @@ impl Text {
 
     /// Reads the file at `path` without ever holding all of it, unless it is small or unusual.
     pub(super) fn read_extract(mut file: File, path: &Path, omit: &mut Omit) -> io::Result<(Self, Encoding)> {
-        let mut extract = Extract { short: String::new(), cuts: Vec::new(), path: path.to_owned() };
-        let (mut window, mut offset) = (Vec::with_capacity(WINDOW_BYTES), 0);
-        loop {
-            let room = WINDOW_BYTES - window.len();
-            let is_last = (&mut file).take(room as u64).read_to_end(&mut window)? < room;
-            workers::expect_work(window.len());
-            if is_last && offset == 0 && window.len() < SMALLEST_EXTRACTED {
-                return Ok(Self::decode(window.clone()));
-            }
-            let end = memchr::memrchr(b'\n', &window).unwrap_or_default();
-            let is_usual = (if is_last { end + 1 == window.len() } else { end > 0 })
-                && !window.starts_with(UTF8_BOM)
-                && offset + window.len() <= limits::FILE_BYTES as usize;
-            let Some(lines) = str::from_utf8(&window[..end]).ok().filter(|_| is_usual) else {
-                return Disk.read(path).map(Self::decode);
-            };
-            extract.push(lines, offset, omit(lines.as_bytes()));
-            if is_last {
-                extract.short.push('\n');
-                return Ok((extract.into(), Encoding::Utf8));
-            }
-            window.drain(..end);
-            offset += end;
+        let mut window = Vec::with_capacity(SMALLEST_EXTRACTED);
+        if !fill(&mut window, &mut file, SMALLEST_EXTRACTED)? {
+            return Ok(Self::decode(window.clone()));
         }
+        let extract = if window.starts_with(UTF8_BOM) { None } else { Extract::read(window, file, path, omit)? };
+        extract.map_or_else(|| Disk.read(path).map(Self::decode), |extract| Ok((extract.into(), Encoding::Utf8)))
     }
 
     pub fn extract(&self) -> Option<&Extract> {
@@ -118,11 +101,34 @@ impl Text {
 }
 
 impl Extract {
+    /// `None` for a file that is too large, is no UTF-8, has an overlong line or lacks its last line break.
+    fn read(mut window: Vec<u8>, mut file: File, path: &Path, omit: &mut Omit) -> io::Result<Option<Self>> {
+        let (mut extract, mut offset) = (Self { short: String::new(), cuts: Vec::new(), path: path.to_owned() }, 0);
+        loop {
+            let has_more = fill(&mut window, &mut file, WINDOW_BYTES)?;
+            let end = memchr::memrchr(b'\n', &window).unwrap_or_default();
+            let is_usual = (if has_more { end > 0 } else { end + 1 == window.len() })
+                && offset + window.len() <= limits::FILE_BYTES as usize;
+            if !is_usual || extract.push(&window[..end], offset, omit).is_err() {
+                return Ok(None);
+            }
+            if !has_more {
+                extract.short.push('\n');
+                return Ok(Some(extract));
+            }
+            window.drain(..end);
+            offset += end;
+        }
+    }
+
     /// `lines` start at `offset` in the file.
-    fn push(&mut self, lines: &str, offset: usize, omitted: Vec<Range<usize>>) {
+    fn push(&mut self, lines: &[u8], offset: usize, omit: &mut Omit) -> Result<(), Utf8Error> {
         let mut copied = 0;
-        for part in omitted {
-            self.short.push_str(&lines[std::mem::replace(&mut copied, part.end)..part.start]);
+        for part in omit(lines) {
+            self.short.push_str(str::from_utf8(&lines[std::mem::replace(&mut copied, part.end)..part.start])?);
+            if !lines[part.clone()].is_ascii() {
+                str::from_utf8(&lines[part.clone()])?;
+            }
             let omitted = offset + part.start..offset + part.end;
             match self.cuts.last_mut().filter(|last| last.omitted.end == omitted.start) {
                 Some(last) => last.omitted.end = omitted.end,
@@ -132,7 +138,8 @@ impl Extract {
                 }
             }
         }
-        self.short.push_str(&lines[copied..]);
+        self.short.push_str(str::from_utf8(&lines[copied..])?);
+        Ok(())
     }
 
     /// Where each part that is left out starts in the short text.
@@ -175,6 +182,15 @@ impl Extract {
     }
 }
 
+/// Reads until the window has `length` bytes. `false` if the file ends first.
+fn fill(window: &mut Vec<u8>, file: &mut File, length: usize) -> io::Result<bool> {
+    let room = length - window.len();
+    window.reserve_exact(room);
+    let read = file.take(room as u64).read_to_end(window)?;
+    workers::expect_work(read);
+    Ok(read == room)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -212,9 +228,9 @@ mod tests {
         let (folder, large) = (tempfile::tempdir().unwrap(), with_bulk(WINDOW_BYTES / 4));
         let long_line = format!("{large}e: {}\n", "x".repeat(WINDOW_BYTES));
         let encoded = [Encoding::Utf8Bom, Encoding::Utf16Le].map(|encoding| encoding.encode(&large));
-        let garbled = [large.as_bytes(), b"e: \xE9\n"].concat();
+        let garbled = [b"e: \xE9\n", b"  e\xE9\n"].map(|line| [large.as_bytes(), line].concat());
         let plain = ["", &with_bulk(2), large.trim_end(), &long_line].map(|text| text.as_bytes().to_vec());
-        for bytes in plain.into_iter().chain(encoded).chain([garbled]) {
+        for bytes in plain.into_iter().chain(encoded).chain(garbled) {
             let (text, encoding) = read(&folder, &bytes);
             assert_eq!((text.at_hand().to_owned(), encoding), decode(bytes));
         }
