@@ -140,7 +140,11 @@ fn not_covered<'a: 'e, 'e>(earlier: &'e [FieldSpec], later: &'a [FieldSpec]) -> 
     };
     earlier.iter().for_each(|spec| add(&mut known, spec));
     let mut new = Vec::new();
+    let may_disagree = earlier.iter().chain(later).any(|spec| spec.create);
     for spec in later {
+        if !may_disagree && known.find(spec.path_hash, |(_, known)| known.is_copy_of(spec)).is_some() {
+            continue;
+        }
         let covers = |(_, known): &&(usize, &FieldSpec)| {
             is_same_name(&known.referent.kind, &spec.referent.kind)
                 && spec.kinds.includes((&known.kinds.group, &known.kinds.version), &known.kinds.kind)
@@ -216,7 +220,7 @@ impl Layer<'_> {
 
 fn read_references(entry: &Node) -> impl Iterator<Item = FieldSpec> {
     let specs = FieldSpec::read_all(entry.each("fieldSpecs"));
-    specs.into_iter().map(|spec| FieldSpec { referent: Kinds::read(entry), ..spec })
+    specs.into_iter().map(|spec| spec.referring_to(Kinds::read(entry)))
 }
 
 /// A `crds` file maps Go type names to OpenAPI schemas, whose extensions mark the fields.
@@ -237,10 +241,7 @@ fn specs_of_definitions(definitions: &Node) -> Outcome<Vec<(Purpose, FieldSpec)>
         let Some((kinds, parent, found)) = waiting.pop() else { return Ok(specs) };
         for property in found.entries() {
             let (path, schema) = (format!("{parent}/{}", property.name()), &property.value);
-            let spec = |path: &str| FieldSpec {
-                span: Some(property.key.span()),
-                ..FieldSpec::new(kinds.clone(), path, false)
-            };
+            let spec = |path: &str| FieldSpec::new(kinds.clone(), path, false).written_at(property.key.span());
             let marks = [
                 ("x-kubernetes-annotation", Purpose::CommonAnnotations),
                 ("x-kubernetes-label-selector", Purpose::CommonLabels),
@@ -250,7 +251,7 @@ fn specs_of_definitions(definitions: &Node) -> Outcome<Vec<(Purpose, FieldSpec)>
             let reference = |part: &str| schema.get_str(&format!("x-kubernetes-object-ref-{part}"));
             if let (Some(version), Some(kind)) = (reference("api-version"), reference("kind")) {
                 let name = spec(&format!("{path}/{}", reference("name-key").unwrap_or("name")));
-                specs.push((Purpose::NameReference, FieldSpec { referent: Kinds::new(("", version, kind)), ..name }));
+                specs.push((Purpose::NameReference, name.referring_to(Kinds::new(("", version, kind)))));
             }
             waiting.extend(schema.get_str("$ref").and_then(properties).map(|inner| (kinds.clone(), path, inner)));
         }

@@ -292,6 +292,6 @@ fn expand(rows: &'static [Row], referent: Of) -> impl Iterator<Item = FieldSpec>
     let places = rows.iter().flat_map(|row| row.places.iter().map(move |place| (row, place)));
     places.flat_map(move |(row, (kinds, root))| {
         let spec = move |path| FieldSpec::new(Kinds::new(*kinds), &[*root, path].concat(), row.create);
-        row.paths.iter().map(move |path| FieldSpec { referent: Kinds::new(referent), ..spec(path) })
+        row.paths.iter().map(move |path| spec(path).referring_to(Kinds::new(referent)))
     })
 }

@@ -1,8 +1,10 @@
 //! A field spec: the kinds of object and the path in them at which a transformer works.
 
 use std::hash::BuildHasher;
+use std::ops::Deref;
+use std::sync::Arc;
 
-use ecow::{EcoString, EcoVec};
+use ecow::EcoString;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
@@ -37,13 +39,25 @@ impl Kinds {
     }
 }
 
+/// Shared, since every kustomization with `configurations` has its own list of hundreds.
 #[derive(Clone)]
-pub struct FieldSpec {
+pub struct FieldSpec(Arc<Spec>);
+
+impl Deref for FieldSpec {
+    type Target = Spec;
+
+    fn deref(&self) -> &Spec {
+        &self.0
+    }
+}
+
+#[derive(Clone)]
+pub struct Spec {
     pub kinds: Kinds,
     /// For a name reference, what the field refers to.
     pub referent: Kinds,
     /// A step that ends in `[]` is a list, which is never created.
-    pub steps: EcoVec<EcoString>,
+    pub steps: Vec<EcoString>,
     /// Of `steps`.
     pub path_hash: u64,
     pub create: bool,
@@ -72,14 +86,28 @@ pub type Visit<'a> = dyn FnMut(&Node) -> Outcome<Option<Node>> + 'a;
 
 impl FieldSpec {
     pub fn new(kinds: Kinds, path: &str, create: bool) -> Self {
-        let steps = EcoVec::from(split_path(path, '/'));
+        let steps = split_path(path, '/');
         let path_hash = FixedState::default().hash_one(&steps);
-        Self { kinds, referent: Kinds::default(), steps, path_hash, create, span: None }
+        Self(Arc::new(Spec { kinds, referent: Kinds::default(), steps, path_hash, create, span: None }))
+    }
+
+    pub fn referring_to(mut self, referent: Kinds) -> Self {
+        Arc::make_mut(&mut self.0).referent = referent;
+        self
+    }
+
+    pub fn written_at(mut self, span: Span) -> Self {
+        Arc::make_mut(&mut self.0).span = Some(span);
+        self
+    }
+
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     pub fn read_all(specs: &[Node]) -> Vec<Self> {
         let read = |spec: &Node| Self::new(Kinds::read(spec), spec.word("path"), spec.flag("create"));
-        specs.iter().map(|spec| Self { span: Some(spec.span()), ..read(spec) }).collect()
+        specs.iter().map(|spec| read(spec).written_at(spec.span())).collect()
     }
 
     pub fn is_for(&self, resource: &Resource) -> bool {

@@ -74,7 +74,7 @@ impl State {
             // Objects that came earlier have made Kustomize load its own schema too.
             self.schema = base.schema.clone().map(|schema| schema.beside_builtin(!self.resources.is_empty()));
         }
-        base.resources.iter().try_for_each(|resource| self.resources.add(resource.clone(), entry))?;
+        self.resources.add_all(&base.resources, entry)?;
         self.configuration.absorb(&base.configuration)?;
         base.vars.iter().try_for_each(|var| self.declare_var(var))?;
         self.repeated_keys.extend_from_slice(&base.repeated_keys);

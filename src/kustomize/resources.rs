@@ -34,12 +34,15 @@ impl Positions {
 
     /// In order, and each once.
     pub fn get(&self, key: (&str, Option<&str>)) -> Vec<usize> {
-        let latest = self.latest.get(&self.hash(key)).copied();
-        let links = std::iter::successors(latest, |&link| self.links[link].1);
-        let mut positions: Vec<usize> = links.map(|link| self.links[link].0).collect();
+        let mut positions: Vec<usize> = self.unordered(key).collect();
         positions.sort_unstable();
         positions.dedup();
         positions
+    }
+
+    fn unordered(&self, key: (&str, Option<&str>)) -> impl Iterator<Item = usize> {
+        let latest = self.latest.get(&self.hash(key)).copied();
+        std::iter::successors(latest, |&link| self.links[link].1).map(|link| self.links[link].0)
     }
 
     fn hash(&self, key: impl Hash) -> u64 {
@@ -96,6 +99,14 @@ impl Resources {
         self.named(&wanted.identity.name, Some(&wanted.identity.scope)).filter(|&at| is_match(&self[at])).collect()
     }
 
+    /// Those of a base, which `entry` names.
+    pub fn add_all(&mut self, base: &Self, entry: Span) -> Outcome {
+        self.all.reserve(base.all.len());
+        self.positions.latest.reserve(base.positions.latest.len());
+        self.positions.links.reserve(base.positions.links.len());
+        base.iter().try_for_each(|resource| self.add(resource.clone(), entry))
+    }
+
     /// `entry` is what brings it in.
     pub fn add(&mut self, resource: Resource, entry: Span) -> Outcome {
         self.check_unique(&resource, self.all.len(), entry)?;
@@ -111,10 +122,13 @@ impl Resources {
 
     /// Refuses `resource` when one before `position` has the same identity.
     pub fn check_unique(&self, resource: &Resource, position: usize, cause: Span) -> Outcome {
-        let is_twin = |&other: &usize| other < position && self[other].identity == resource.identity;
-        let Some(twin) = self.once_like(resource).into_iter().find(is_twin).map(|twin| &self[twin]) else {
-            return Ok(());
+        let Resource { identity, api_version, .. } = resource;
+        let is_twin = |&other: &usize| {
+            let twin = &self[other];
+            other < position && twin.identity == *identity && twin.api_version == *api_version && !twin.node.is_null()
         };
+        let twin = self.positions.unordered((&identity.name, Some(&identity.scope))).filter(is_twin).min();
+        let Some(twin) = twin.map(|twin| &self[twin]) else { return Ok(()) };
         let fault = |help| refusal(&DUPLICATE, cause, format!("{resource} is in the build twice"), help);
         Err(Box::new(if twin.span() == resource.span() {
             fault("list it, or the base that holds it, only once").with_related(twin.span(), "both come from here")

@@ -1,8 +1,9 @@
 //! A file to its documents, split as kubectl splits them: by lines, before any YAML is read.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 use rayon::prelude::*;
 
 use super::builder::MapBuilder;
@@ -14,8 +15,9 @@ use crate::source::SourceFile;
 const PARALLEL_BYTES: usize = 256 << 10;
 /// Small jobs let a thread that gets ahead take over from the others.
 const DOCUMENTS_PER_JOB: usize = 128;
-const SEPARATOR: &[u8] = b"\n---";
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
+
+static SEPARATOR: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n---"));
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parsed {
@@ -60,8 +62,8 @@ pub fn parse_on_this_thread(file: &SourceFile, range: Range<usize>, dialect: Dia
 /// The text between the separators around `offset`.
 pub fn document_around(text: &str, offset: usize) -> Range<usize> {
     let (before, after) = text.as_bytes().split_at(offset.min(text.len()));
-    let start = memmem::rfind(before, SEPARATOR).map_or(0, |at| at + 1);
-    start..memmem::find(after, SEPARATOR).map_or(text.len(), |at| before.len() + at + 1)
+    let start = memmem::rfind(before, SEPARATOR.needle()).map_or(0, |at| at + 1);
+    start..SEPARATOR.find(after).map_or(text.len(), |at| before.len() + at + 1)
 }
 
 /// kubectl reads JSON values while it can, and what is left as YAML.
@@ -114,7 +116,7 @@ fn split(file: &SourceFile, range: Range<usize>, dialect: Dialect) -> Vec<Piece>
     // Kustomize leaves the first line to the parser, so a tag may follow its dashes.
     let is_tagged = dialect == Dialect::Kustomize && text[range.start..].starts_with("--- !");
     let at_start = (text[range.start..].starts_with("---") && !is_tagged).then_some(range.start);
-    let after_breaks = memmem::find_iter(&text.as_bytes()[range.clone()], SEPARATOR).map(|at| range.start + at + 1);
+    let after_breaks = SEPARATOR.find_iter(&text.as_bytes()[range.clone()]).map(|at| range.start + at + 1);
     let mut pieces = Vec::new();
     let mut start = range.start;
     for separator in at_start.into_iter().chain(after_breaks) {
