@@ -1,9 +1,11 @@
 //! The program's worker threads. Starting them costs more than checking one service, so they wait for enough work.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+use rayon::prelude::*;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
 /// A worker that waits takes up other jobs on the same stack, each of which may walk a deep tree.
@@ -73,6 +75,19 @@ fn current_core() -> usize {
 
 #[cfg(not(target_os = "linux"))]
 fn leave_core(_: usize) {}
+
+/// `work` for each of a few uneven jobs, in their order. The heaviest start first, so that none is left for the end.
+pub fn heaviest_first<J: Sync, R: Send>(
+    jobs: &[J],
+    weight: impl Fn(&J) -> u64,
+    work: impl Fn(&J) -> R + Sync,
+) -> Vec<R> {
+    let mut queue: Vec<_> = jobs.iter().enumerate().collect();
+    queue.sort_by_cached_key(|(_, job)| Reverse(weight(job)));
+    let mut results: Vec<_> = queue.into_iter().par_bridge().map(|(position, job)| (position, work(job))).collect();
+    results.sort_unstable_by_key(|(position, _)| *position);
+    results.into_iter().map(|(_, result)| result).collect()
+}
 
 /// Frees what a step of a run no longer needs, unless this is the program's first run, which is usually its last.
 pub fn release<T>(scaffold: T) {

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 use super::cascade;
 use crate::diagnostic::Diagnostic;
-use crate::guard;
 use crate::index::{Applied, Index, World};
 use crate::model::{Object, ObjectId, Origin, Workload};
 use crate::rules::{Check, Report, Run};
+use crate::{guard, workers};
 
 /// Few enough that their trees stay in the cache from one rule to the next.
 const OBJECTS_PER_BATCH: usize = 128;
@@ -76,10 +76,13 @@ impl Checks {
         };
         // Kustomize sorts by kind, so one full batch may hold all the workloads and keep a single thread busy.
         let size = (unit.objects.len() / FEWEST_BATCHES).clamp(OBJECTS_PER_BATCH / 4, OBJECTS_PER_BATCH);
-        let batches = unit.objects.par_chunks(size).with_max_len(1);
-        let (of_objects, of_unit) =
-            rayon::join(|| batches.flat_map_iter(run_batch).collect::<Vec<_>>(), || self.run_unit_rules(&[unit]));
-        of_objects.into_iter().chain(of_unit).fold(Report::new(self.is_tracing), join)
+        let batches: Vec<&[Object]> = unit.objects.chunks(size).collect();
+        let workloads = |batch: &&[Object]| batch.iter().filter_map(Workload::template_path).count() as u64;
+        let (of_unit, of_objects) = rayon::join(
+            || self.run_unit_rules(&[unit]),
+            || workers::heaviest_first(&batches, workloads, |it| run_batch(it)),
+        );
+        of_objects.into_iter().flatten().chain(of_unit).fold(Report::new(self.is_tracing), join)
     }
 
     fn run_on_small(&self, units: &[Index]) -> Vec<Report> {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -11,8 +12,8 @@ use super::files::Access;
 use super::kustomization::Kustomization;
 use super::layer::Context;
 use super::{Builder, Restrictor};
-use crate::limits;
 use crate::source::is_within;
+use crate::{limits, workers};
 
 /// Fewer files than this are not worth handing to other threads.
 const PARALLEL_FILES: usize = 32;
@@ -23,16 +24,19 @@ pub fn survey(builder: &Builder, top: &Kustomization, restrictor: Restrictor, fi
     let mut survey =
         Survey { builder, restrictor, files, readable: Vec::new(), open: Vec::new(), sizes: HashMap::default() };
     survey.visit(top)?;
-    let readable: Vec<&PathBuf> = survey.readable.iter().map(|&position| &files[position]).collect();
+    let Survey { readable, sizes, .. } = survey;
+    let readable: Vec<&PathBuf> = readable.iter().map(|&position| &files[position]).collect();
     // A failure is kept, and reported when the turn of that base or file comes.
-    build_bases_ahead(builder, top, restrictor);
-    if readable.len() >= PARALLEL_FILES {
-        readable.par_iter().for_each(|file| drop(builder.files.resources(file, top.fields.span())));
-    }
+    let read_ahead = || {
+        if readable.len() >= PARALLEL_FILES {
+            readable.par_iter().for_each(|file| drop(builder.files.resources(file, top.fields.span())));
+        }
+    };
+    rayon::join(|| build_bases_ahead(builder, top, restrictor, &sizes), read_ahead);
     Ok(())
 }
 
-fn build_bases_ahead(builder: &Builder, top: &Kustomization, restrictor: Restrictor) {
+fn build_bases_ahead(builder: &Builder, top: &Kustomization, restrictor: Restrictor, sizes: &HashMap<OsString, Size>) {
     // A schema of the user's reaches into the bases, and is not read yet.
     if top.fields.get("openapi").is_some() {
         return;
@@ -41,7 +45,8 @@ fn build_bases_ahead(builder: &Builder, top: &Kustomization, restrictor: Restric
     let bases: Vec<_> = used.filter(|it| !it.references.is_component).collect();
     if bases.len() >= PARALLEL_BASES {
         let context = Context::outermost(top, restrictor);
-        bases.par_iter().with_max_len(1).for_each(|base| drop(builder.base(base, &context)));
+        let visits = |base: &Arc<Kustomization>| sizes.get(base.folder.as_os_str()).map_or(0, |size| size.visits);
+        workers::heaviest_first(&bases, visits, |base| drop(builder.base(base, &context)));
     }
 }
 

@@ -41,9 +41,13 @@ pub fn calls<'a, 'u: 'a>(unit: &Index<'u>, workload: &Workload<'a>) -> Vec<Call<
             let words =
                 line.split(is_separator).filter(|word| is_address || word.bytes().any(|it| b":.".contains(&it)));
             for Address { host, port, has_scheme } in words.filter_map(address) {
+                let is_surely_one = has_scheme || is_address || without_cluster_suffix(host).is_some();
+                if !is_surely_one && port.is_none() {
+                    continue;
+                }
                 let service = service_named(unit, host, workload.object.namespace());
                 let is_its_port = service.is_some_and(|it| service_ports(it).any(|own| Some(own.port) == port));
-                if (has_scheme || is_address || is_its_port || without_cluster_suffix(host).is_some()) && *is_called {
+                if (is_surely_one || is_its_port) && *is_called {
                     calls.push(Call { setting, host, port, service });
                 }
             }
