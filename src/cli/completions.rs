@@ -7,7 +7,9 @@ use super::output;
 use crate::config::Error;
 use crate::diagnostic::Rule;
 
-pub fn print(shell: Shell, command: clap::Command) -> Result<(), Error> {
+pub fn print(shell: Shell, mut command: clap::Command) -> Result<(), Error> {
+    // The arguments of a subcommand exist only once it is built.
+    command.build();
     let ids = PossibleValuesParser::new(Rule::all().into_iter().map(|rule| rule.id));
     let mut command = command.mut_subcommand("explain", |it| it.mut_arg("rule", |rule| rule.value_parser(ids)));
     // The generator panics when it cannot write, as into a closed pipe.

@@ -39,6 +39,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Report what will fail, at which stage and on which line
     #[command(after_help = EXAMPLES)]
