@@ -10,9 +10,9 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use super::cache::Cache;
-use super::json_patch;
 use super::output::Output;
 use super::resource::Resource;
+use super::{json_patch, text};
 use crate::source::{FileId, SourceFile, Sources, Span};
 use crate::yaml::{self, Dialect, Node, Parsed};
 
@@ -79,7 +79,7 @@ impl Folds {
         self.extracts.get(file.path.as_deref()?, || {
             let scratch = Sources::default();
             let short = scratch.add_text("", extract.short.as_str());
-            let mut parsed = yaml::parse_on_this_thread(short, 0..short.text.len(), Dialect::Kustomize);
+            let mut parsed = text::parse_file(short, Dialect::Kustomize);
             let schemas = parsed.documents.iter().flat_map(schemas_of).filter(|it| it.value.as_str().is_some());
             // The same key may stand in a text, or in another kind.
             let are_all_schemas = schemas.map(|schema| schema.key.span().end as usize + 1).eq(extract.marks());

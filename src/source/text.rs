@@ -101,20 +101,19 @@ impl Text {
 }
 
 impl Extract {
-    /// `None` for a file that is too large, is no UTF-8, has an overlong line or lacks its last line break.
+    /// `None` for a file that is too large, is no UTF-8 or has an overlong line. What follows the last break is kept.
     fn read(mut window: Vec<u8>, mut file: File, path: &Path, omit: &mut Omit) -> io::Result<Option<Self>> {
         let (mut extract, mut offset) = (Self { short: String::new(), cuts: Vec::new(), path: path.to_owned() }, 0);
         loop {
             let has_more = fill(&mut window, &mut file, WINDOW_BYTES)?;
             let end = memchr::memrchr(b'\n', &window).unwrap_or_default();
-            let is_usual = (if has_more { end > 0 } else { end + 1 == window.len() })
-                && offset + window.len() <= limits::FILE_BYTES as usize;
-            if !is_usual || extract.push(&window[..end], offset, omit).is_err() {
+            let is_too_long = (has_more && end == 0) || offset + window.len() > limits::FILE_BYTES as usize;
+            if is_too_long || extract.push(&window[..end], offset, omit).is_err() {
                 return Ok(None);
             }
             if !has_more {
-                extract.short.push('\n');
-                return Ok(Some(extract));
+                let outcome = extract.push(&window[end..], offset + end, &mut |_| Vec::new());
+                return Ok(outcome.ok().map(|()| extract));
             }
             window.drain(..end);
             offset += end;
@@ -224,12 +223,18 @@ mod tests {
     }
 
     #[test]
+    fn a_last_line_without_a_break_is_kept() {
+        let (text, _) = read(&tempfile::tempdir().unwrap(), (with_bulk(1000) + "  last").as_bytes());
+        assert_eq!(text.at_hand(), "a: ''\nb: é\nc: ''\nd: 1\n  last");
+    }
+
+    #[test]
     fn a_small_or_unusual_file_is_read_whole() {
         let (folder, large) = (tempfile::tempdir().unwrap(), with_bulk(WINDOW_BYTES / 4));
         let long_line = format!("{large}e: {}\n", "x".repeat(WINDOW_BYTES));
         let encoded = [Encoding::Utf8Bom, Encoding::Utf16Le].map(|encoding| encoding.encode(&large));
         let garbled = [b"e: \xE9\n", b"  e\xE9\n"].map(|line| [large.as_bytes(), line].concat());
-        let plain = ["", &with_bulk(2), large.trim_end(), &long_line].map(|text| text.as_bytes().to_vec());
+        let plain = ["", &with_bulk(2), &long_line].map(|text| text.as_bytes().to_vec());
         for bytes in plain.into_iter().chain(encoded).chain(garbled) {
             let (text, encoding) = read(&folder, &bytes);
             assert_eq!((text.at_hand().to_owned(), encoding), decode(bytes));

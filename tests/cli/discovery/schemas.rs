@@ -97,6 +97,7 @@ fn a_schema_may_be_written_in_any_way() {
         definition().replace("        type: object\n", "        type: object\n# a comment\n\n"),
         definition().replace('\n', "\r\n"),
         definition().trim_end().to_owned(),
+        definition() + "status: {}",
         definition() + in_a_text,
     ] {
         let project = project(&definition, "large", "");
