@@ -175,3 +175,16 @@ fn many_bases_keep_their_order_and_their_faults() {
     project.write("app-3/kustomization.yaml", "resources: [absent.yaml]\n");
     assert_eq!(findings(&project, &[]), ["error kustomize-path app-3/kustomization.yaml: ."]);
 }
+
+#[test]
+fn the_search_of_a_guessed_root_stops_at_its_limit_and_keeps_the_nearer_units() {
+    let project = Project::with(&[
+        ("base/kustomization.yaml", "resources: [web.yaml]\n"),
+        ("base/web.yaml", &web("1Gi")),
+        ("near/kustomization.yaml", "resources: [../base]\n"),
+        ("data/far/kustomization.yaml", "resources: [../../base]\n"),
+    ]);
+    assert_eq!(findings(&project, &["base/web.yaml"]), ["error request-above-limit base/web.yaml: data/far, near"]);
+    (0..20_000).for_each(|number| project.write(&format!("data/{number}.yaml"), ""));
+    assert_eq!(findings(&project, &["base/web.yaml"]), ["error request-above-limit base/web.yaml: near"]);
+}
