@@ -18,6 +18,8 @@ use crate::yaml::{self, Dialect, Node, Parsed};
 
 const DEFINITION: &str = "CustomResourceDefinition";
 const SCHEMA: &str = "openAPIV3Schema";
+/// Unfolding searches a definition once for each of its versions, so one with more is read whole.
+const MOST_VERSIONS: usize = 32;
 
 fn schemas_of(object: &Node) -> impl Iterator<Item = &yaml::Entry> {
     let versions = object.get_path(&["spec", "versions"]).filter(|_| object.get_str("kind") == Some(DEFINITION));
@@ -61,7 +63,10 @@ pub fn put_off(operation: &Node, object: &mut Node, sources: &Sources) -> Option
     sources.file(schema.span().file).text.extract()?;
     let mut operation = operation.clone();
     operation.set("path", Node::string(format!("/{inner}"), pointer.span()));
-    *schema = Node::list(schema.items().iter().cloned().chain([operation]), schema.span());
+    match schema {
+        Node::List { items, .. } => items.push(operation),
+        _ => *schema = Node::list([operation], schema.span()),
+    }
     Some(())
 }
 
@@ -86,7 +91,9 @@ impl Folds {
             let offset = |at: u32| extract.offset_in_file(at as usize);
             let moved = |span: Span| file.span(offset(span.start)..offset(span.end));
             parsed.documents.iter_mut().for_each(|document| document.move_spans(&moved));
-            (are_all_schemas && parsed.error.is_none() && parsed.duplicate_keys.is_empty()).then(|| Arc::new(parsed))
+            let has_few_versions = parsed.documents.iter().all(|it| schemas_of(it).count() <= MOST_VERSIONS);
+            (are_all_schemas && has_few_versions && parsed.error.is_none() && parsed.duplicate_keys.is_empty())
+                .then(|| Arc::new(parsed))
         })
     }
 

@@ -59,6 +59,9 @@ fn a_patch_of_a_schema_holds_for_the_custom_resource() {
     let project = project(&definition(), "1", &format!("patches: [{{path: edit.yaml, {TO_DEFINITION}}}]"));
     for edit in [
         format!("- {{op: replace, path: {SCHEMA}/properties/size/type, value: string}}"),
+        format!(
+            "- {{op: remove, path: {SCHEMA}/properties}}\n- {{op: add, path: {SCHEMA}/properties, value: {{a: {{type: string}}}}}}"
+        ),
         format!("- {{op: move, from: {SCHEMA}/properties/size, path: {SCHEMA}/properties/bytes}}"),
         format!("- {{op: replace, path: {SCHEMA}, value: {{type: object, properties: {{size: {{type: string}}}}}}}}"),
     ] {
@@ -99,6 +102,8 @@ fn a_schema_may_be_written_in_any_way() {
         definition().trim_end().to_owned(),
         definition() + "status: {}",
         definition() + in_a_text,
+        definition()
+            + &String::from_iter((2..40).map(|it| version.replace("v2", &format!("v{it}")).replace("*shared", "{}"))),
     ] {
         let project = project(&definition, "large", "");
         assert!(only_finding(&project, &["cache.yaml"]).ends_with(" cache.yaml:5"));
