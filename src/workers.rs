@@ -15,6 +15,9 @@ const WORTHWHILE_BYTES: usize = 64 << 10;
 /// What opening a file or listing a folder counts for.
 const BYTES_PER_ACCESS: usize = 2 << 10;
 
+/// Fewer objects than this are not worth handing to another thread for one walk of each tree.
+pub const TREES_PER_JOB: usize = 64;
+
 static WAITING: Mutex<Vec<ThreadBuilder>> = Mutex::new(Vec::new());
 static EXPECTED_BYTES: AtomicUsize = AtomicUsize::new(0);
 static MAY_LEAK: AtomicBool = AtomicBool::new(false);

@@ -7,10 +7,8 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::source::{FileId, FileTree, is_within};
+use crate::workers::TREES_PER_JOB;
 use crate::yaml::Node;
-
-/// Fewer objects than this are not worth handing to another thread.
-const OBJECTS_PER_JOB: usize = 64;
 
 #[derive(Default)]
 pub struct Focus {
@@ -79,7 +77,7 @@ impl Authors {
                 paths.len() - 1
             })
         };
-        let files: Vec<_> = objects.par_iter().with_min_len(OBJECTS_PER_JOB).map(Node::files).collect();
+        let files: Vec<_> = objects.par_iter().with_min_len(TREES_PER_JOB).map(Node::files).collect();
         let authors = |files: Vec<FileId>| files.into_iter().map(&mut position_of).collect();
         Self { of_objects: files.into_iter().map(authors).collect(), paths }
     }

@@ -31,9 +31,8 @@ pub fn unfold_needed(project: &Project, units: &mut [Rendered]) -> bool {
 
     let mut folded = Vec::new();
     for Rendered { unit, .. } in units {
-        let is_asked = |position| unit.context.get(position) != Some(&true);
-        let objects = unit.objects.iter_mut().enumerate().filter(|(_, object)| has_folded_schema(object));
-        folded.extend(objects.map(|(position, definition)| (definition, is_asked(position))));
+        let is_asked: Vec<bool> = (0..unit.objects.len()).map(|position| unit.is_asked_about(position)).collect();
+        folded.extend(unit.objects.iter_mut().zip(is_asked).filter(|(object, _)| has_folded_schema(object)));
     }
     folded.into_par_iter().with_max_len(1).all(|(definition, is_asked)| {
         let is_needed = is_asked || needs_all || defined_kind(definition).is_some_and(|it| asked_kinds.contains(&it));

@@ -150,8 +150,10 @@ impl Walk<'_> {
         let is_given = focus.covers(&path);
         let survey = |file: &mut File| {
             file.is_near_kustomization = is_near_kustomization;
-            if self.purpose == Purpose::Survey {
-                self.read(file, open.as_ref(), is_given);
+            match self.purpose {
+                Purpose::Survey if is_given => self.read_given(file, open.as_ref()),
+                Purpose::Survey => file.has_entry_point = self.read_context(file, open.as_ref()),
+                _ => {}
             }
         };
         folder.files.par_iter_mut().with_min_len(FILES_PER_JOB).for_each(survey);
@@ -187,25 +189,27 @@ impl Walk<'_> {
         }
     }
 
-    /// Most plain manifests outside the focus are never needed again, and memory that is reused is faster than fresh.
-    fn read(&self, file: &mut File, folder: Option<&OpenFolder>, is_in_given_folder: bool) {
+    fn read_given(&self, file: &mut File, folder: Option<&OpenFolder>) {
+        let Ok(source) = self.project.tree.load_from(folder, &file.path) else { return };
+        file.id = Some(source.id);
+        file.has_entry_point = mentions_entry_point(source.text.as_bytes());
+        let mut dollars = memchr::memchr_iter(b'$', source.text.as_bytes());
+        file.has_variable = dollars.any(|at| source.text[at..].starts_with("${")) && looks_like_manifest(source);
+    }
+
+    /// Reads a file outside the given folders, and says whether it may hold an entry point.
+    fn read_context(&self, file: &File, folder: Option<&OpenFolder>) -> bool {
         let Project { tree, focus, folds_schemas, .. } = self.project;
-        if !is_in_given_folder && !file.is_near_kustomization {
-            file.has_entry_point =
-                tree.glance_at(folder, &file.path).is_some_and(|it| mentions_entry_point(it.as_bytes()));
-        } else if !is_in_given_folder {
-            let mut schemas = SchemaFinder::default();
-            let source = match *folds_schemas && !focus.names(&file.path) {
-                true => tree.load_extract(folder, &file.path, &mut |lines| schemas.find(lines)),
-                false => tree.load_from(folder, &file.path),
-            };
-            file.has_entry_point = source.is_ok_and(|it| mentions_entry_point(it.text.at_hand().as_bytes()));
-        } else if let Ok(source) = tree.load_from(folder, &file.path) {
-            file.id = Some(source.id);
-            file.has_entry_point = mentions_entry_point(source.text.as_bytes());
-            let mut dollars = memchr::memchr_iter(b'$', source.text.as_bytes());
-            file.has_variable = dollars.any(|at| source.text[at..].starts_with("${")) && looks_like_manifest(source);
+        // Most plain manifests are never needed again, and memory that is reused is faster than fresh.
+        if !file.is_near_kustomization {
+            return tree.glance_at(folder, &file.path).is_some_and(|text| mentions_entry_point(text.as_bytes()));
         }
+        let mut schemas = SchemaFinder::default();
+        let source = match *folds_schemas && !focus.names(&file.path) {
+            true => tree.load_extract(folder, &file.path, &mut |lines| schemas.find(lines)),
+            false => tree.load_from(folder, &file.path),
+        };
+        source.is_ok_and(|it| mentions_entry_point(it.text.at_hand().as_bytes()))
     }
 }
 

@@ -27,9 +27,12 @@ pub fn drop_consequences(findings: Vec<Vec<Finding>>, world: &World) -> Vec<Vec<
 }
 
 pub fn is_asked_about(finding: &Finding, world: &World) -> bool {
-    let is_given =
-        |id: &ObjectId| world.unit_of(world.object(*id)).is_some_and(|unit| unit.is_asked_about(id.position as usize));
-    finding.diagnostic.is_internal_error() || finding.involved.iter().any(is_given)
+    finding.diagnostic.is_internal_error() || finding.involved.iter().any(|id| is_given(*id, world))
+}
+
+/// Whether the object is in a unit, and there for more than context.
+pub fn is_given(id: ObjectId, world: &World) -> bool {
+    world.unit_of(world.object(id)).is_some_and(|unit| unit.is_asked_about(id.position as usize))
 }
 
 /// Also keeps the findings on objects that were not asked about, and on values that are not known.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::cascade;
 use crate::diagnostic::Diagnostic;
 use crate::index::{Applied, Index, World};
-use crate::model::{Object, ObjectId, Origin, Workload};
+use crate::model::{Object, Origin, Workload};
 use crate::rules::{Check, Report, Run};
 use crate::{guard, workers};
 
@@ -53,10 +53,8 @@ impl Checks {
     /// Makes up for what was passed over, since a finding that only follows from a refused object is dropped.
     fn run_on_involved_context(&self, world: &World, reports: &mut [Report]) {
         let asked = reports.iter().flat_map(|it| &it.findings).filter(|it| cascade::is_asked_about(it, world));
-        let is_context = |id: &ObjectId| {
-            world.unit_of(world.object(*id)).is_some_and(|unit| !unit.is_asked_about(id.position as usize))
-        };
-        let involved = Vec::from_iter(BTreeSet::from_iter(asked.flat_map(|it| it.involved.clone()).filter(is_context)));
+        let not_given = asked.flat_map(|it| &it.involved).copied().filter(|id| !cascade::is_given(*id, world));
+        let involved = Vec::from_iter(BTreeSet::from_iter(not_given));
         for of_unit in involved.chunk_by(|left, right| left.origin == right.origin) {
             let Origin::Unit(position) = of_unit[0].origin else { continue };
             let (unit, report) = (Index::new(world, position as usize), &mut reports[position as usize]);

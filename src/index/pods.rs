@@ -85,6 +85,7 @@ impl<'a> Index<'a> {
         selected.retain(|it| {
             it.object.id.origin != Origin::Cluster || !(has_ended(it.object) || self.accounts_for(it.object))
         });
+        // Only a plain folder has others beside it, so no other unit need decode theirs.
         if !selected.is_empty() || self.unit.kind != UnitKind::Folder {
             return selected;
         }

@@ -10,11 +10,9 @@ use super::faults::{self, DUPLICATE, Outcome, TARGET, refusal};
 use super::resource::{Identity, Resource, identify};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
+use crate::workers::TREES_PER_JOB;
 use crate::yaml::{Dialect, Node};
 use crate::{limits, spelling};
-
-/// Fewer objects than this are not worth handing to another thread.
-pub const OBJECTS_PER_JOB: usize = 64;
 
 /// Positions by key. It only ever grows and keeps no keys, so each answer has to be checked.
 #[derive(Clone, Default)]
@@ -166,7 +164,7 @@ impl Resources {
         rewrite: impl Fn(&Self, &Resource) -> Outcome<Option<Node>> + Sync,
     ) -> Outcome {
         let outcomes: Vec<_> =
-            positions.par_iter().with_min_len(OBJECTS_PER_JOB).map(|&at| rewrite(self, &self[at])).collect();
+            positions.par_iter().with_min_len(TREES_PER_JOB).map(|&at| rewrite(self, &self[at])).collect();
         positions.iter().zip(outcomes).try_for_each(|(&position, outcome)| self.rewrite(position, |_| outcome))
     }
 

@@ -53,7 +53,8 @@ fn end_of_block(lines: &[u8], mut at: usize, indentation: usize) -> Option<usize
     None
 }
 
-/// A NUL, which no YAML holds, passes for a space. It has no branch, so that it is vectorized. Going from line to line takes twice as long.
+/// It has no branch, so that it is vectorized. Going from line to line takes twice as long.
+/// A NUL, which no YAML holds, passes for a space.
 #[inline(never)]
 fn starts_only_deep_lines(bytes: &[u8; STRIDE + DEEP]) -> bool {
     let mut shallow = 0;

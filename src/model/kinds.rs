@@ -22,7 +22,7 @@ pub trait Kind: Any {
     const KIND: &'static str;
 }
 
-fn boxed<T: DeserializeOwned + Any + Send + Sync>(node: &Node) -> Decoded<Option<Typed>> {
+fn decode_as<T: DeserializeOwned + Any + Send + Sync>(node: &Node) -> Decoded<Option<Typed>> {
     match yaml::decode::<T>(node) {
         Some(Decoded { value, is_lossy }) => Decoded { value: Some(Arc::new(value)), is_lossy },
         None => Decoded { value: None, is_lossy: true },
@@ -38,7 +38,7 @@ macro_rules! kinds {
 
         pub fn decode(group: &str, kind: &str, node: &Node) -> Decoded<Option<Typed>> {
             match kind {
-                $($(stringify!($kind) if group == $group => boxed::<$module::$kind>(node),)*)*
+                $($(stringify!($kind) if group == $group => decode_as::<$module::$kind>(node),)*)*
                 _ => Decoded { value: None, is_lossy: false },
             }
         }

@@ -76,6 +76,7 @@ impl Text {
     pub(super) fn read_extract(mut file: File, path: &Path, omit: &mut Omit) -> io::Result<(Self, Encoding)> {
         let mut window = Vec::with_capacity(SMALLEST_EXTRACTED);
         if !fill(&mut window, &mut file, SMALLEST_EXTRACTED)? {
+            // The copy has no spare room.
             return Ok(Self::decode(window.clone()));
         }
         let extract = if window.starts_with(UTF8_BOM) { None } else { Extract::read(window, file, path, omit)? };

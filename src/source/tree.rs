@@ -1,4 +1,4 @@
-//! One state of a project's files, each read at most once.
+//! One state of a project's files, each with one text for the whole run.
 
 use std::fs::File;
 use std::hash::BuildHasher;
