@@ -3,8 +3,8 @@
 use std::fs;
 
 use crate::diagnostic::INTERNAL_ERROR;
-use crate::quantity::Amount;
 use crate::report::{self, Format, Style};
+use crate::schema::quantity::Amount;
 use crate::source::{SourceFile, Sources};
 use crate::yaml::{self, Dialect, ErrorKind, Node};
 

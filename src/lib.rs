@@ -10,11 +10,7 @@
 //! ```
 
 // Data flows down this list: a module imports only from the groups above it.
-mod guard;
-mod limits;
-mod spelling;
-mod wording;
-mod workers;
+mod support;
 
 mod source;
 
@@ -22,16 +18,11 @@ mod yaml;
 
 mod diagnostic;
 
-mod quantity;
-
-mod config;
-mod secrets;
-mod selector;
-
 mod schema;
 
-mod helm;
-mod kustomize;
+mod config;
+
+mod render;
 
 mod discover;
 
@@ -39,15 +30,13 @@ mod model;
 
 mod index;
 
-mod network;
-
-mod placement;
-
-mod quota;
+mod predict;
 
 mod rules;
 
 mod engine;
+
+mod trace;
 
 mod fix;
 
@@ -59,5 +48,7 @@ mod cli;
 pub mod invariants;
 
 pub use cli::main;
-pub use config::{Error, HelmOptions, KubeVersion, NodePool, Options, UnitOptions};
+pub use config::{HelmOptions, NodePool, Options, UnitOptions};
 pub use engine::{Outcome, check};
+pub use schema::KubeVersion;
+pub use support::Error;

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use super::inputs::Inputs;
 use super::scope::{Scope, reads_stdin};
 use super::{output, progress};
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::engine::{self, Outcome};
 use crate::fix::{self, Mended};
 use crate::report::{self, Format, Style, printable};
 use crate::source::Disk;
-use crate::wording::counted;
+use crate::support::Error;
+use crate::support::wording::counted;
 
 const REPORT: &str = "Report";
 const OLD_FAULTS: &str = "Only new findings";

@@ -4,8 +4,8 @@ use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 
 use super::output;
-use crate::config::Error;
 use crate::diagnostic::Rule;
+use crate::support::Error;
 
 pub fn print(shell: Shell, mut command: clap::Command) -> Result<(), Error> {
     // The arguments of a subcommand exist only once it is built.

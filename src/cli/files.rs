@@ -2,10 +2,10 @@
 
 use super::inputs::Inputs;
 use super::output;
-use crate::config::Error;
 use crate::engine;
 use crate::report;
 use crate::source::Disk;
+use crate::support::Error;
 
 #[derive(clap::Args)]
 pub struct Arguments {

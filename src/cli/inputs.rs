@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::config::{self, Error, KubeVersion, Options};
-use crate::kustomize::Restrictor;
+use crate::config::{self, Options};
+use crate::render::kustomize::Restrictor;
+use crate::schema::KubeVersion;
 use crate::source::{FileSystem, FileTree, Sources};
+use crate::support::Error;
 
 const HELM: &str = "Helm";
 

@@ -15,9 +15,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::config::Error;
 use crate::report::printable;
-use crate::{guard, workers};
+use crate::support::{Error, guard, workers};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -2,8 +2,8 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use crate::config::Error;
 use crate::report::Style;
+use crate::support::Error;
 
 /// A reader that has seen enough, such as `head`, is no failure.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {

@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::output;
-use crate::config::{self, Error};
+use crate::config::{self};
 use crate::diagnostic::Diagnostic;
-use crate::kustomize::{self, Builder, Restrictor};
+use crate::render::kustomize::{self, Builder, Restrictor};
 use crate::report::{Location, printable};
 use crate::source::{Disk, FileTree, Sources, repository_top};
-use crate::wording::listed;
+use crate::support::Error;
+use crate::support::wording::listed;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -43,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<bool, Error> {
     if build.has_failed() || build.gaps.is_empty() {
         return Ok(!build.has_failed());
     }
-    Err(failure(&format!("the output is incomplete: {}", listed(&build.gaps))))
+    Err(failure(&format!("the output is incomplete: {}", listed(build.gaps.iter().map(|gap| &gap.reason)))))
 }
 
 fn write_finding(diagnostic: &Diagnostic, sources: &Sources, out: &mut dyn Write) -> io::Result<()> {

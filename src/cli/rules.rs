@@ -1,8 +1,8 @@
 //! `kubeseer rules` and `kubeseer explain`.
 
 use super::output;
-use crate::config::Error;
 use crate::diagnostic::Rule;
+use crate::support::Error;
 
 pub fn list() -> Result<(), Error> {
     let rules = Rule::all();

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use super::inputs::Inputs;
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::engine::{self, Base, Outcome};
-use crate::kustomize::KUSTOMIZATION_NAMES;
+use crate::render::kustomize::KUSTOMIZATION_NAMES;
 use crate::source::{Commit, FileSystem, Repository};
+use crate::support::Error;
 
 /// pre-commit sets this for `--from-ref`, and for a push.
 const FROM_REF: &str = "PRE_COMMIT_FROM_REF";

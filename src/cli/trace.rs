@@ -2,11 +2,11 @@
 
 use super::inputs::Inputs;
 use super::output;
-use crate::config::Error;
-use crate::engine::trace::{Status, trace};
 use crate::report::printable;
 use crate::report::trace::{self as report, Format};
 use crate::source::Disk;
+use crate::support::Error;
+use crate::trace::{Status, trace};
 
 #[derive(clap::Args)]
 pub struct Arguments {

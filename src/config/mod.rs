@@ -6,20 +6,19 @@ mod levels;
 mod node_pool;
 mod units;
 mod user;
-mod version;
 
-use std::fmt;
 use std::path::PathBuf;
 
 pub use external::ExternalObject;
 pub use levels::Level;
 pub use node_pool::NodePool;
 pub use units::{HelmOptions, UnitOptions};
-pub use version::KubeVersion;
 
 use self::levels::Levels;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::schema::KubeVersion;
 use crate::source::normalize;
+use crate::support::Error;
 
 /// The input of [`crate::check`]. Start from [`Options::default`].
 #[derive(Clone, Debug, Default)]
@@ -88,23 +87,3 @@ impl Options {
         })
     }
 }
-
-/// Why a run could not take place. Faults in manifests are findings, never an `Error`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    message: String,
-}
-
-impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into() }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 
 /// Three times what Kubernetes supports, and what the largest managed clusters reach.
 const MOST_NODES: u32 = 15_000;

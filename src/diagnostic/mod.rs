@@ -2,6 +2,7 @@
 
 mod fix;
 mod rule;
+pub mod secrets;
 
 use std::fmt;
 
@@ -113,7 +114,7 @@ impl Diagnostic {
         }
     }
 
-    /// A panic that [`crate::guard`] contained while doing `work` on what stands at `span`.
+    /// A panic that [`crate::support::guard`] contained while doing `work` on what stands at `span`.
     pub fn internal_error(span: Span, work: &str, panic: &str) -> Self {
         Self::new(&INTERNAL_ERROR, Severity::Error, span, format!("kubeseer itself failed while {work}: {panic}"))
             .with_symptom("none: this is a fault in kubeseer, and this part of the input is unchecked")

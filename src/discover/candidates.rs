@@ -11,8 +11,8 @@ use super::plan::{Kustomize, Plan, Source};
 use super::project::Project;
 use super::walk::{FOLDERS_PER_JOB, File, Folder, Purpose};
 use super::{Skip, Unit, UnitKind, ignores};
-use crate::helm::{Release, Values};
-use crate::kustomize::Restrictor;
+use crate::render::helm::{Release, Values};
+use crate::render::kustomize::Restrictor;
 use crate::source::EntryKind;
 
 /// Files and chart folders that some unit accounts for.

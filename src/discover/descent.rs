@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::project::Project;
 use super::walk::{FOLDERS_PER_JOB, Folder, Purpose, Visit, Walk};
-use crate::limits;
+use crate::support::limits;
 
 #[derive(Default)]
 struct Progress {

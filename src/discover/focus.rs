@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::source::{FileId, FileTree, is_within};
-use crate::workers::TREES_PER_JOB;
+use crate::support::workers::TREES_PER_JOB;
 use crate::yaml::Node;
 
 #[derive(Default)]

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::config::Error;
 use crate::source::{EntryKind, FileTree};
+use crate::support::Error;
 
 pub const GIT: &[&str] = &[".gitignore"];
 /// Flux leaves what `.sourceignore` lists out of its copy of the repository.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::kustomize::{Builder, References};
+use crate::render::kustomize::{Builder, References};
 use crate::source::{FileTree, normalize};
 
 pub struct Kustomizations<'a> {
@@ -17,9 +17,8 @@ pub struct Kustomizations<'a> {
 }
 
 impl<'a> Kustomizations<'a> {
-    pub fn new(tree: &'a FileTree<'a>, root: &Path, folds_schemas: bool) -> Self {
-        let builder = Builder::new(tree, root);
-        Self { builder: if folds_schemas { builder.folding() } else { builder }, tree, known: Mutex::default() }
+    pub fn new(tree: &'a FileTree<'a>, root: &Path) -> Self {
+        Self { builder: Builder::new(tree, root), tree, known: Mutex::default() }
     }
 
     /// `None` when the folder has no kustomization.

@@ -10,7 +10,7 @@ use super::manifest::{Manifest, looks_like_manifest, read_manifest};
 use super::project::Project;
 use super::walk::{FILES_PER_JOB, File, has_manifest_extension};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::kustomize::{KUSTOMIZATION_NAMES, MISSING_PATH};
+use crate::render::kustomize::{KUSTOMIZATION_NAMES, MISSING_PATH};
 use crate::schema::Resource;
 use crate::source::{Encoding, SourceFile, Unreadable};
 use crate::yaml::{Node, is_same_name};

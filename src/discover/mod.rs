@@ -19,7 +19,6 @@ mod project;
 mod releases;
 mod render;
 mod request;
-mod schemas;
 mod search;
 mod skip;
 mod sops;
@@ -39,9 +38,10 @@ pub use unit::{Apply, Gap, Unit, UnitKind};
 use self::project::Project;
 use self::render::Rendered;
 use self::request::Requests;
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileTree, normalize};
+use crate::support::Error;
 
 #[derive(Debug, Default)]
 pub struct Discovery {
@@ -98,10 +98,8 @@ fn run(tree: &FileTree, requests: Requests, options: &Options) -> Result<Discove
     for path in &requests.streams {
         units.push(Rendered::of_stream(tree.name_of(path), read_manifest(tree.load(path))));
     }
-    // A project cannot tell which of its schemas the objects of another one need.
-    let folds_schemas = units.is_empty() && requests.projects.len() == 1;
     for request in requests.projects {
-        let (found, left) = search::search(Project::new(tree, request, options, folds_schemas)?)?;
+        let (found, left) = search::search(Project::new(tree, request, options)?)?;
         units.extend(found);
         skipped.extend(left);
     }

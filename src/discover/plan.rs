@@ -10,8 +10,8 @@ use super::focus::Authors;
 use super::kustomizations::files_of;
 use super::project::Project;
 use super::walk::File;
-use crate::helm::Release;
-use crate::kustomize::{References, Restrictor};
+use crate::render::helm::Release;
+use crate::render::kustomize::{References, Restrictor};
 use crate::yaml::Node;
 
 pub enum Source {

@@ -12,9 +12,10 @@ use super::ignores::{self, Excludes, IgnoreFiles};
 use super::kustomizations::{Kustomizations, files_of};
 use super::request::{Request, cannot_use, project_root, real_or_same};
 use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
-use crate::config::{Error, Options};
-use crate::helm::{CHART_FILE, Helm};
+use crate::config::Options;
+use crate::render::helm::{CHART_FILE, Helm};
 use crate::source::{EntryKind, FileTree, is_within};
+use crate::support::Error;
 
 /// Folders with these names hold what other folders complete.
 const PART_FOLDERS: [&str; 4] = ["base", "bases", "components", "patches"];
@@ -25,8 +26,6 @@ pub struct Project<'a> {
     pub request: Request,
     pub focus: Focus,
     pub kustomizations: Kustomizations<'a>,
-    /// Whether the CRDs of files that were not given are built without their schemas.
-    pub folds_schemas: bool,
     pub helm: Helm<'a>,
     pub ignore_files: IgnoreFiles,
     /// The path of each of `options.units`.
@@ -43,12 +42,7 @@ pub struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
-    pub fn new(
-        tree: &'a FileTree<'a>,
-        request: Request,
-        options: &'a Options,
-        folds_schemas: bool,
-    ) -> Result<Self, Error> {
+    pub fn new(tree: &'a FileTree<'a>, request: Request, options: &'a Options) -> Result<Self, Error> {
         let resolve = |path: &PathBuf| real_or_same(tree, &tree.absolute(path));
         let given = || request.folders.iter().chain(&request.files);
         let previous = options.previous.iter().map(resolve).filter(|it| !given().any(|path| path.starts_with(it)));
@@ -58,8 +52,7 @@ impl<'a> Project<'a> {
             tree,
             options,
             focus: Focus::default(),
-            kustomizations: Kustomizations::new(tree, &request.root, folds_schemas),
-            folds_schemas,
+            kustomizations: Kustomizations::new(tree, &request.root),
             helm: Helm::new(tree, &request.root, options),
             ignore_files: IgnoreFiles::default(),
             listed: options.units.iter().map(|unit| resolve(&unit.path)).collect(),

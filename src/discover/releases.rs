@@ -3,7 +3,7 @@
 use ecow::EcoString;
 
 use super::{Gap, Unit};
-use crate::wording::listed;
+use crate::support::wording::listed;
 use crate::yaml::Node;
 
 /// One gap for each namespace that a release goes to.

@@ -9,11 +9,11 @@ use super::project::Project;
 use super::walk::File;
 use super::{Gap, Skip, Unit, UnitKind, releases, sops};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::helm::{Failure, Release};
-use crate::kustomize::{Base, KUSTOMIZATION_NAMES, MISSING_PATH, Restrictor};
+use crate::render::helm::{Failure, Release};
+use crate::render::kustomize::{Base, KUSTOMIZATION_NAMES, MISSING_PATH, Restrictor};
 use crate::source::{Span, normalize};
+use crate::support::{guard, limits};
 use crate::yaml::Node;
-use crate::{guard, limits};
 
 #[derive(Default)]
 pub struct Rendered {
@@ -24,7 +24,6 @@ pub struct Rendered {
     pub charts: Vec<PathBuf>,
     /// Kustomize or Helm refuses it.
     pub has_failed: bool,
-    pub may_have_failed_at_a_fold: bool,
 }
 
 impl Rendered {
@@ -125,11 +124,9 @@ impl Rendered {
             }
             self.diagnostics.push(diagnostic);
         }
-        let is_used = |path: &Path| build.files.iter().any(|file| file == path);
-        self.may_have_failed_at_a_fold |= build.has_failed() && kustomizations.builder.has_folded(is_used);
         self.unit.objects.extend(build.objects.iter().cloned());
         self.unit.files.extend(build.files.iter().cloned());
-        self.unit.gaps.extend(build.gaps.iter().map(Gap::new));
+        self.unit.gaps.extend(build.gaps.iter().map(|gap| Gap::new(&gap.reason)));
         self.unit.gaps.extend(self.has_failed.then(|| Gap::new("it does not build")));
     }
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::walk::Fault;
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::source::{EntryKind, FileTree, repository_top};
+use crate::support::Error;
 
 /// What is asked about one project. Paths are absolute, with links resolved.
 #[derive(Default)]

@@ -13,21 +13,17 @@ use super::plan::{Interest, Source};
 use super::project::Project;
 use super::render::Rendered;
 use super::walk::{FOLDERS_PER_JOB, Fault, Folder, has_manifest_extension};
-use super::{Gap, Skip, Unit, UnitKind, schemas};
-use crate::config::Error;
+use super::{Gap, Skip, Unit, UnitKind};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::helm::VALUES_FILE;
-use crate::workers;
+use crate::render::helm::VALUES_FILE;
+use crate::support::{Error, workers};
 
 /// The units, and the given files that may be in none of them.
 pub type Found = (Vec<Rendered>, Vec<(PathBuf, Skip)>);
 
 pub fn search(mut project: Project) -> Result<Found, Error> {
     let folders = project.survey()?;
-    let mut found = find_units(&project, folders);
-    if !schemas::unfold_needed(&project, &mut found.0) {
-        return search(Project::new(project.tree, project.request, project.options, false)?);
-    }
+    let found = find_units(&project, folders);
     workers::release(project);
     Ok(found)
 }

@@ -12,8 +12,8 @@ use super::deploy::mentions_entry_point;
 use super::ignores::Ignores;
 use super::manifest::looks_like_manifest;
 use super::project::Project;
-use crate::helm::CHART_FILE;
-use crate::kustomize::{KUSTOMIZATION_NAMES, SchemaFinder};
+use crate::render::helm::CHART_FILE;
+use crate::render::kustomize::KUSTOMIZATION_NAMES;
 use crate::source::{EntryKind, FileId, Listing, OpenFolder};
 
 /// Fewer files than this are not worth handing to another thread.
@@ -199,17 +199,7 @@ impl Walk<'_> {
 
     /// Reads a file outside the given folders, and says whether it may hold an entry point.
     fn read_context(&self, file: &File, folder: Option<&OpenFolder>) -> bool {
-        let Project { tree, focus, folds_schemas, .. } = self.project;
-        // Most plain manifests are never needed again, and memory that is reused is faster than fresh.
-        if !file.is_near_kustomization {
-            return tree.glance_at(folder, &file.path).is_some_and(|text| mentions_entry_point(text.as_bytes()));
-        }
-        let mut schemas = SchemaFinder::default();
-        let source = match *folds_schemas && !focus.names(&file.path) {
-            true => tree.load_extract(folder, &file.path, &mut |lines| schemas.find(lines)),
-            false => tree.load_from(folder, &file.path),
-        };
-        source.is_ok_and(|it| mentions_entry_point(it.text.at_hand().as_bytes()))
+        self.project.tree.load_from(folder, &file.path).is_ok_and(|it| mentions_entry_point(it.text.as_bytes()))
     }
 }
 

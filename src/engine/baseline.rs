@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use super::pairing::{self, Record};
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::discover::project_root;
 use crate::source::{self, Disk, FileTree};
+use crate::support::Error;
 
 const VERSION: u32 = 1;
 

@@ -48,12 +48,12 @@ pub fn keep_causes(mut findings: Vec<Vec<Finding>>, world: &World) -> Vec<Vec<Fi
     }
     let follows_from = |finding: &Finding, id: &ObjectId| {
         let shares_a_place = |refusal: &Refusal| finding.diagnostic.spans().any(|span| refusal.spans.contains(&span));
-        (world.object(*id).is_lossy() && id.origin != Origin::Cluster)
+        (world.object(*id).is_lossy() && id.origin != Origin::Live)
             || refusals.get(id).is_some_and(|refusal| refusal.is_spoilt || shares_a_place(refusal))
     };
     let is_wanted = |finding: &Finding| {
         // Objects of the cluster and of the previous state are looked up, never reported on.
-        matches!(finding.subject().origin, Origin::Unit(_))
+        matches!(finding.subject().origin, Origin::Written(_))
             && (finding.diagnostic.stage <= Stage::Admission
                 || !finding.involved.iter().any(|id| follows_from(finding, id)))
     };

@@ -3,11 +3,12 @@
 use super::inputs::Inputs;
 use super::suppression::Suppressions;
 use super::{cascade, finish, merge, run};
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::secrets::Secrets;
 use crate::index::World;
-use crate::secrets::Secrets;
 use crate::source::FileTree;
+use crate::support::Error;
 
 pub struct Diagnosis {
     /// By file and line, and fit to print.

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::inputs;
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::source::{Disk, FileTree, Sources};
+use crate::support::Error;
 
 #[derive(Debug, Serialize)]
 pub struct FileStatus {

@@ -2,9 +2,9 @@
 
 use crate::config::Options;
 use crate::diagnostic::Diagnostic;
-use crate::secrets::Secrets;
+use crate::diagnostic::secrets::Secrets;
 use crate::source::Sources;
-use crate::wording::{LONGEST_TEXT, clip};
+use crate::support::wording::{LONGEST_TEXT, clip};
 
 use super::inputs::Inputs;
 

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::predecessors::predecessors_in_copy;
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::discover::{self, Discovery, Unit};
 use crate::index::{Applied, Clusters, ListedCluster};
 use crate::model::{Origin, pool};
 use crate::source::FileTree;
+use crate::support::Error;
 
 pub struct Inputs {
     pub units: Vec<Applied>,
@@ -28,7 +29,7 @@ impl Inputs {
     pub fn read(tree: &FileTree, options: &Options) -> Result<Self, Error> {
         let cluster = read_clusters(tree, options)?;
         let current = find_units(tree, options)?;
-        let units = apply(current.units, Origin::Unit, options);
+        let units = apply(current.units, Origin::Written, options);
         let read_copy = |copy: &PathBuf| {
             let earlier = discover::discover_copy(tree, copy, &options.absolute_paths()?, options)?;
             Ok(predecessors_in_copy(apply(earlier.units, Origin::Previous, options), &units))
@@ -89,7 +90,7 @@ fn add_cluster(tree: &FileTree, options: &Options, clusters: &mut Clusters) -> R
         }
         cluster.objects.extend(manifest.objects);
     }
-    let objects = Applied::new(cluster, Origin::Cluster, options).objects;
+    let objects = Applied::new(cluster, Origin::Live, options).objects;
     if let Some((span, fault)) = objects.iter().find_map(|object| Some((object.node.span(), pool::fault(object)?))) {
         let file = tree.sources.file(span.file);
         return Err(Error::new(format!("--cluster {}:{}: {fault}", file.name, file.line_of(span.start as usize))));

@@ -10,7 +10,7 @@ use crate::index::World;
 use crate::model::{Object, Workload};
 use crate::rules::Finding;
 use crate::source::Sources;
-use crate::wording::shell_word;
+use crate::support::wording::shell_word;
 
 pub fn merge(mut diagnostics: Vec<Diagnostic>, findings: Vec<Vec<Finding>>, world: &World) -> Vec<Diagnostic> {
     let mut positions: HashMap<_, usize> = HashMap::default();

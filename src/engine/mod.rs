@@ -1,21 +1,20 @@
 //! Runs the rules over all units, and turns their findings into one ordered list.
 
 mod baseline;
-mod cascade;
+pub mod cascade;
 mod diagnosis;
 mod files;
 mod fingerprint;
-mod finish;
-mod inputs;
-mod merge;
+pub mod finish;
+pub mod inputs;
+pub mod merge;
 mod outcome;
 mod outline;
 mod pairing;
 mod predecessors;
-mod run;
+pub mod run;
 mod since;
 mod suppression;
-pub mod trace;
 
 pub use baseline::write_baseline;
 pub use files::{FileStatus, files};
@@ -27,9 +26,9 @@ use self::baseline::Baseline;
 use self::diagnosis::{Diagnosis, diagnose};
 use self::inputs::Inputs;
 use self::since::Earlier;
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::source::{Disk, FileSystem, FileTree, Sources};
-use crate::workers;
+use crate::support::{Error, workers};
 
 /// Checks the manifests that `options` names.
 pub fn check(options: &Options) -> Result<Outcome, Error> {

@@ -4,12 +4,12 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{Change, Inputs};
+use crate::diagnostic::secrets::Secrets;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::discover::UnitKind;
 use crate::index::Applied;
-use crate::limits;
-use crate::secrets::Secrets;
 use crate::source::{FileId, FileTree, Sources, relative_name, repository_top};
+use crate::support::limits;
 
 /// What [`crate::check`] found.
 #[derive(Debug)]

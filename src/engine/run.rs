@@ -12,7 +12,7 @@ use crate::diagnostic::Diagnostic;
 use crate::index::{Applied, Index, World};
 use crate::model::{Object, Origin, Workload};
 use crate::rules::{Check, Report, Run};
-use crate::{guard, workers};
+use crate::support::{guard, workers};
 
 /// Few enough that their trees stay in the cache from one rule to the next.
 const OBJECTS_PER_BATCH: usize = 128;
@@ -56,7 +56,7 @@ impl Checks {
         let not_given = asked.flat_map(|it| &it.involved).copied().filter(|id| !cascade::is_given(*id, world));
         let involved = Vec::from_iter(BTreeSet::from_iter(not_given));
         for of_unit in involved.chunk_by(|left, right| left.origin == right.origin) {
-            let Origin::Unit(position) = of_unit[0].origin else { continue };
+            let Origin::Written(position) = of_unit[0].origin else { continue };
             let (unit, report) = (Index::new(world, position as usize), &mut reports[position as usize]);
             for check in &self.of_objects {
                 let Run::Alone(run) = check.run else { continue };
@@ -217,7 +217,7 @@ mod tests {
         let (options, sources, clusters) = (Options::default(), Sources::default(), Clusters::default());
         let apply = |(position, names): (u32, &&[&str])| {
             let objects = names.iter().map(|name| node_of(&format!("kind: Thing\nmetadata: {{name: {name}}}")));
-            Applied::new(Unit { objects: objects.collect(), ..Unit::default() }, Origin::Unit(position), &options)
+            Applied::new(Unit { objects: objects.collect(), ..Unit::default() }, Origin::Written(position), &options)
         };
         let units: Vec<_> = (0..).zip(units).map(apply).collect();
         let describe = |report: &Report| {

@@ -12,10 +12,11 @@ use foldhash::HashMap;
 pub use splice::applies;
 
 use self::splice::Splice;
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::diagnostic::Fix;
 use crate::engine::Outcome;
 use crate::source::{Disk, FileId, FileSystem, Overlay, SourceFile, write_atomically};
+use crate::support::Error;
 
 /// Mending a key can uncover a fault below it, so each level of nesting may take a round.
 const MOST_ROUNDS: usize = 32;

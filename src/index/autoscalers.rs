@@ -53,7 +53,7 @@ impl<'a> Index<'a> {
         let by_name = self.world.memo(|| ByTargetName::new(self.world));
         let has_own_target = |origin| self.world.everything().named(group, kind, name).any(|it| it.id.origin == origin);
         let is_in_reach = |object: &&Object| match object.id.origin {
-            Origin::Cluster => !self.replaces(object),
+            Origin::Live => !self.replaces(object),
             origin if origin == self.origin || origin == home => true,
             origin => self.is_beside(object) && !has_own_target(origin),
         };

@@ -8,7 +8,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use super::{Index, InjectedSidecar, Provenance, Resources, Setting, Side};
 use crate::model::{At, ContainerRole, Controller, Origin, Workload, at};
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 
 /// Older servers drop `spec.resources`.
 const POD_LEVEL_RESOURCES_SINCE: u8 = 34;
@@ -68,7 +68,7 @@ impl<'a> EffectivePod<'a> {
 
         let mut pod = Self { workload, containers: Vec::new(), pod_level, runtime_class: None, injected: None };
         // A running Pod has been through admission already.
-        if !(workload.object.id.origin == Origin::Cluster && matches!(workload.controller, Controller::Pod)) {
+        if !(workload.object.id.origin == Origin::Live && matches!(workload.controller, Controller::Pod)) {
             unit.all_in::<LimitRange>(namespace).for_each(|range| apply_defaults(range, &mut containers));
             pod.runtime_class = spec.runtime_class_name.as_ref().and_then(|name| unit.find(None, name).found());
             pod.injected = InjectedSidecar::of(&workload, unit.namespace_object(namespace));

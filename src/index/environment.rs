@@ -3,8 +3,8 @@
 use k8s_openapi::api::core::v1::Container;
 
 use super::{Config, Index, Key, Lookup};
-use crate::limits;
 use crate::model::{At, ConfigKind, Place, at};
+use crate::support::limits;
 
 /// A variable whose value the files give. Those from Secrets are left out, so that no message can quote one.
 #[derive(Clone, Copy)]

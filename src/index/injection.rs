@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::Namespace;
 
 use super::Side;
 use crate::model::{At, Place, Workload, at};
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 
 /// An assumption: the mesh may be absent or configured otherwise, so it never causes an error alone.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use k8s_openapi::api::scheduling::v1::PriorityClass;
 
 use super::Index;
 use crate::model::{At, Object, Origin, Workload};
-use crate::selector::Labelled;
+use crate::schema::selector::Labelled;
 use crate::yaml::Node;
 
 /// The state that a workload's rollout starts from.
@@ -70,7 +70,7 @@ impl<'a> Index<'a> {
 
     pub fn earlier(&self, workload: &Workload) -> Option<Earlier<'a>> {
         let earlier = Workload::of(self.earlier_object(workload.object)?)?;
-        let is_changed = if earlier.object.id.origin == Origin::Cluster {
+        let is_changed = if earlier.object.id.origin == Origin::Live {
             // The server has filled in defaults, so only what it leaves alone can be compared.
             earlier.containers().map(|(_, it)| &it.value.image).ne(workload.containers().map(|(_, it)| &it.value.image))
         } else {

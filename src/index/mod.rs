@@ -47,7 +47,7 @@ use self::memo::Memo;
 use crate::config::Options;
 use crate::discover::{Unit, UnitKind};
 use crate::model::{At, Kind, Object, ObjectId, Origin, Workload, has_placeholder};
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 use crate::source::is_within;
 
 pub struct Index<'a> {
@@ -75,7 +75,7 @@ impl<'a> Index<'a> {
             world,
             options: world.options,
             unit,
-            origin: Origin::Unit(position as u32),
+            origin: Origin::Written(position as u32),
             objects,
             own: Store::new(objects),
             previous: world.previous_state(position).map(Store::new),

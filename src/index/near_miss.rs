@@ -2,7 +2,7 @@
 
 use super::Store;
 use crate::model::{Object, Place};
-use crate::spelling;
+use crate::support::spelling;
 
 /// A slip leaves the start or the end of a name intact, so the name meant sorts this near in one of two orders.
 pub const NEIGHBOURS: usize = 12;

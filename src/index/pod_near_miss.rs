@@ -5,8 +5,8 @@ use ecow::EcoString;
 use super::near_miss::{NEIGHBOURS, around};
 use super::{Index, NearMiss};
 use crate::model::{Object, ObjectId, Origin, Place, Workload};
-use crate::selector::{Labelled, Selector, expression_matches};
-use crate::spelling;
+use crate::schema::selector::{Labelled, Selector, expression_matches};
+use crate::support::spelling;
 
 /// Words that say which kind of object a name belongs to, not which program.
 const KIND_WORDS: [&str; 11] =
@@ -191,7 +191,7 @@ fn in_other_namespace<'a>(unit: &Index<'a>, namespace: Option<&str>, selector: S
     let workload = [&unit.own, &unit.world.cluster].into_iter().find_map(|store| {
         let fewest = selector.pairs().map(|(key, value)| store.with_pod_label(key, value)).min_by_key(|it| it.len())?;
         let workloads = fewest.take(4 * NEIGHBOURS).filter_map(Workload::of);
-        let is_current = |it: &Workload| it.object.id.origin != Origin::Cluster || !unit.replaces(it.object);
+        let is_current = |it: &Workload| it.object.id.origin != Origin::Live || !unit.replaces(it.object);
         workloads.filter(is_current).find(|workload| selector.matches(workload))
     })?;
     Some(Nearest {

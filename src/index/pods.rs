@@ -4,7 +4,7 @@ use super::pod_near_miss::{self, Likeness};
 use super::{Absence, Index, Lookup, NearMiss, Unknown, has_ended};
 use crate::discover::UnitKind;
 use crate::model::{Object, Origin, Workload, has_placeholder};
-use crate::selector::{Labelled, Selector};
+use crate::schema::selector::{Labelled, Selector};
 use crate::yaml::Node;
 
 /// Words of the labels that a program puts on its own Pods after an election.
@@ -83,7 +83,7 @@ impl<'a> Index<'a> {
         let mut selected = self.select(namespace, selector);
         // The running Pods of a workload that is being applied are about to be replaced.
         selected.retain(|it| {
-            it.object.id.origin != Origin::Cluster || !(has_ended(it.object) || self.accounts_for(it.object))
+            it.object.id.origin != Origin::Live || !(has_ended(it.object) || self.accounts_for(it.object))
         });
         // Only a plain folder has others beside it, so no other unit need decode theirs.
         if !selected.is_empty() || self.unit.kind != UnitKind::Folder {

@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::ResourceRequirements;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use crate::model::{At, Place, at};
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::secret_makers::{Made, is_operator_object, made_by};
 use super::{Index, Lookup, NearMiss, Unknown};
 use crate::model::{ConfigKind, Object, ObjectId, Origin, Place, has_placeholder};
-use crate::spelling;
+use crate::support::spelling;
 
 /// ConfigMaps that the control plane or a mesh puts into every namespace, with their keys where those are fixed.
 const IN_EVERY_NAMESPACE: [(&str, Option<&str>); 4] = [
@@ -223,7 +223,7 @@ impl<'a> Index<'a> {
     }
 
     fn is_at_hand(&self, object: &Object) -> bool {
-        object.id.origin == self.origin || object.id.origin == Origin::Cluster
+        object.id.origin == self.origin || object.id.origin == Origin::Live
     }
 
     fn makers(&self) -> &Makers {

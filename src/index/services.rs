@@ -5,7 +5,7 @@ use k8s_openapi::api::core::v1::Service;
 
 use super::Index;
 use crate::model::{At, ObjectId, Workload, at};
-use crate::selector::Labels;
+use crate::schema::selector::Labels;
 
 struct ServicesByWorkload(HashMap<ObjectId, Vec<ObjectId>>);
 

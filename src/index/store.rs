@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::groups::Groups;
 use super::near_miss::{NearMiss, SortedNames};
 use crate::model::{Object, Workload};
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 use crate::yaml::is_same_name;
 
 /// The positions of so few objects that a scan is faster than building a table.

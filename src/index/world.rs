@@ -120,8 +120,8 @@ impl<'a> World<'a> {
 
     pub fn object(&self, id: ObjectId) -> &'a Object {
         let objects = match id.origin {
-            Origin::Unit(unit) => &self.units[unit as usize].objects,
-            Origin::Cluster => &self.clusters.objects,
+            Origin::Written(unit) => &self.units[unit as usize].objects,
+            Origin::Live => &self.clusters.objects,
             Origin::Previous(unit) => &self.previous.unwrap_or_default()[unit as usize].objects,
         };
         &objects[id.position as usize]
@@ -129,8 +129,8 @@ impl<'a> World<'a> {
 
     pub fn unit_of(&self, object: &Object) -> Option<&'a Unit> {
         match object.id.origin {
-            Origin::Unit(unit) => Some(&self.units[unit as usize].unit),
-            Origin::Cluster | Origin::Previous(_) => None,
+            Origin::Written(unit) => Some(&self.units[unit as usize].unit),
+            Origin::Live | Origin::Previous(_) => None,
         }
     }
 

@@ -148,7 +148,7 @@ mod tests {
     #[test]
     fn a_cursor_knows_its_text_and_path_even_for_an_absent_field() {
         let text = "{apiVersion: v1, kind: Service, spec: {clusterIP: None, ports: [{port: 80}, {port: 443}]}}";
-        let object = Object::new(ObjectId { origin: Origin::Cluster, position: 0 }, node_of(text), None);
+        let object = Object::new(ObjectId { origin: Origin::Live, position: 0 }, node_of(text), None);
         let service = object.typed::<Service>().unwrap();
         let second = at!(service.spec?.ports?).unwrap().items().nth(1).unwrap();
         let places = [

@@ -8,7 +8,7 @@ use ecow::EcoString;
 use super::kinds::{self, Kind, Typed};
 use super::{At, Place};
 use crate::diagnostic::ObjectName;
-use crate::selector::Labelled;
+use crate::schema::selector::Labelled;
 use crate::yaml::{Decoded, Node, is_same_name};
 
 /// The annotation in which client-side apply keeps a copy of the object.
@@ -17,9 +17,9 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {
     /// The position of its unit among all units.
-    Unit(u32),
+    Written(u32),
     /// `--cluster`: it already exists.
-    Cluster,
+    Live,
     /// `--previous`: the position of its unit among the previous ones.
     Previous(u32),
 }

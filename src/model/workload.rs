@@ -9,7 +9,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::rollout::Rollout;
 use super::{At, Object, Place, at};
-use crate::selector::{Labelled, Labels, Selector};
+use crate::schema::selector::{Labelled, Labels, Selector};
 use crate::yaml::Node;
 
 pub const DEFAULT_GRACE_SECONDS: i64 = 30;

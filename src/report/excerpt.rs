@@ -6,7 +6,7 @@ use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpa
 
 use super::printable::{printable, printable_source};
 use crate::diagnostic::Diagnostic;
-use crate::secrets::Secrets;
+use crate::diagnostic::secrets::Secrets;
 use crate::source::{FileId, Position, SourceFile, Sources, Span};
 
 const CONTEXT_LINES: usize = 1;

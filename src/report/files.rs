@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::printable;
 use crate::engine::FileStatus;
-use crate::wording::{counted, listed};
+use crate::support::wording::{counted, listed};
 
 const VERSION: u32 = 1;
 

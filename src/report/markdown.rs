@@ -7,7 +7,7 @@ use super::location::Location;
 use super::{Listing, printable, prose, summary};
 use crate::diagnostic::{Diagnostic, Stage};
 use crate::engine::{Change, ObjectChange, Outcome};
-use crate::wording::{counted, listed};
+use crate::support::wording::{counted, listed};
 
 /// Lets a workflow find its own comment again.
 const MARKER: &str = "<!-- kubeseer -->";

@@ -4,7 +4,7 @@ use super::location::Location;
 use super::printable;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Outcome;
-use crate::wording::listed;
+use crate::support::wording::listed;
 
 const MOST_RELATED: usize = 5;
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{Listing, printable};
 use crate::engine::{Change, Outcome, PartlyChecked};
 use crate::fix;
-use crate::wording::{clip, counted};
+use crate::support::wording::{clip, counted};
 
 const MOST_GAPS_SHOWN: usize = 10;
 

@@ -4,7 +4,7 @@ use super::{Finding, Report};
 use crate::diagnostic::Severity;
 use crate::model::shell::base_name;
 use crate::model::{Command, Place, Workload};
-use crate::selector::Labelled;
+use crate::schema::selector::Labelled;
 
 const OPERATORS: [&str; 6] = ["&&", "||", "|", ">", ">>", "2>&1"];
 const USE_A_SHELL: &str = "run the whole line through a shell: `[sh, -c, 'LINE']`";

@@ -57,7 +57,7 @@ impl Finding {
     pub fn rests_on(&mut self, object: &Object) -> &mut Self {
         let is_of_other_unit = matches!(
             (self.subject().origin, object.id.origin),
-            (Origin::Unit(own), Origin::Unit(other)) if own != other
+            (Origin::Written(own), Origin::Written(other)) if own != other
         );
         let may_be_apart = self.has_namespace.zip(has_namespace(object)).is_some_and(|(own, other)| own != other);
         if !self.involved.contains(&object.id) {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Expected;
 use super::tables::{FIELDS, NAMES, OBJECT_META, RESOURCES, STRUCT_STARTS};
-use crate::config::KubeVersion;
+use crate::schema::KubeVersion;
 use crate::yaml::is_same_name;
 
 /// The code of a type: twelve bits for a leaf or a struct, then two bits for each of up to two lists or maps around it.

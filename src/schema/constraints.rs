@@ -6,8 +6,8 @@ use super::cel::{Evaluation, Failure, Val};
 use super::decode::fits;
 use super::structural::{CelRule, Constraint, Rule};
 use super::{Breach, Problem, Schema, Validation, formats};
-use crate::spelling;
-use crate::wording::{counted, listed};
+use crate::support::spelling;
+use crate::support::wording::{counted, listed};
 use crate::yaml::Node;
 const ACCORDING_TO_THE_CRD: &str = "`kubectl explain` describes what the field takes";
 

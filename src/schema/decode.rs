@@ -3,8 +3,8 @@
 use super::builtin::{Field, Form, Type};
 use super::fault::{Trail, is_encrypted};
 use super::{Expected, Fault, Problem, Resource, formats};
-use crate::config::KubeVersion;
-use crate::quantity::Amount;
+use crate::schema::KubeVersion;
+use crate::schema::quantity::Amount;
 use crate::yaml::{Node, ScalarKind};
 
 pub fn decode<'a>(root: &'a Node, resource: &Resource, version: KubeVersion) -> Vec<Fault<'a>> {

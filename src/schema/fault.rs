@@ -3,8 +3,8 @@
 use ecow::EcoString;
 
 use super::Versions;
-use crate::limits;
 use crate::source::Span;
+use crate::support::limits;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

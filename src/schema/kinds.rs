@@ -1,8 +1,8 @@
 //! Whether the server has a kind in an `apiVersion`, and what to write instead when it has not.
 
 use super::Resource;
-use crate::config::KubeVersion;
-use crate::spelling;
+use crate::schema::KubeVersion;
+use crate::support::spelling;
 
 /// Versions that went before the oldest tables: the `apiVersion`, its kinds (none: all), the first release without it.
 const REMOVED_EARLIER: [(&str, &[&str], u8); 27] = [

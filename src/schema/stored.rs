@@ -5,7 +5,7 @@ use base64::Engine;
 use super::builtin::{Form, Type};
 use super::cel::UNKNOWN;
 use super::{Expected, Resource};
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 use crate::yaml::{Dialect, Entry, Node};
 
 /// The path of a field, through lists and through mappings that exist, and its default. `{}` is an empty mapping.

@@ -2,8 +2,8 @@
 
 use super::builtin::{Form, Type};
 use super::{Resource, Schema, Step};
-use crate::config::KubeVersion;
-use crate::spelling;
+use crate::schema::KubeVersion;
+use crate::support::spelling;
 use crate::yaml::Node;
 
 /// How far below its place a misplaced field is looked for: from a CronJob's `spec` to a container's fields.

@@ -9,7 +9,7 @@ use super::cel::Budget;
 use super::decode::{self, fits};
 use super::fault::{Trail, is_encrypted};
 use super::{Breach, Expected, Fault, Problem, Schema};
-use crate::config::KubeVersion;
+use crate::schema::KubeVersion;
 use crate::yaml::{Entry, Node};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -172,7 +172,7 @@ fn repeated_item(list: &Schema, node: &Node) -> Option<Breach> {
     let telling = |item| if let [key] = &keys[..] { Node::get(item, key).unwrap_or(item) } else { item };
     let fact = match &keys[..] {
         [] | [_] => "is the same as in an earlier item".into(),
-        keys => format!("repeats the {} of an earlier item", crate::wording::listed(keys)),
+        keys => format!("repeats the {} of an earlier item", crate::support::wording::listed(keys)),
     };
     Some(
         Breach::new(telling(second), fact, "remove one of the two, or make them differ")

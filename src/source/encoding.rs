@@ -1,5 +1,7 @@
 //! Bytes to text, by the byte order mark, as kubectl decodes them.
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Utf8,
@@ -10,7 +12,7 @@ pub enum Encoding {
     Garbled,
 }
 
-pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
 impl Encoding {
     /// The reverse of [`decode`], except for garbled text.
@@ -25,30 +27,16 @@ impl Encoding {
     }
 }
 
-pub fn decode(mut bytes: Vec<u8>) -> (String, Encoding) {
-    let encoding = match bytes.as_slice() {
-        [0xFF, 0xFE, rest @ ..] => return decode_utf16(rest, u16::from_le_bytes, Encoding::Utf16Le),
-        [0xFE, 0xFF, rest @ ..] => return decode_utf16(rest, u16::from_be_bytes, Encoding::Utf16Be),
-        marked if marked.starts_with(UTF8_BOM) => {
-            bytes.drain(..UTF8_BOM.len());
-            Encoding::Utf8Bom
-        }
+pub fn decode(bytes: Vec<u8>) -> (String, Encoding) {
+    let (text, by_mark, is_garbled) = UTF_8.decode(&bytes);
+    let encoding = match by_mark {
+        _ if is_garbled => Encoding::Garbled,
+        utf16 if utf16 == UTF_16LE => Encoding::Utf16Le,
+        utf16 if utf16 == UTF_16BE => Encoding::Utf16Be,
+        _ if text.len() < bytes.len() => Encoding::Utf8Bom,
         _ => Encoding::Utf8,
     };
-    match String::from_utf8(bytes) {
-        Ok(text) => (text, encoding),
-        Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Encoding::Garbled),
-    }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16, encoding: Encoding) -> (String, Encoding) {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-    match String::from_utf16(&units) {
-        Ok(text) if odd_byte.is_empty() => (text, encoding),
-        Ok(text) => (text + "\u{FFFD}", Encoding::Garbled),
-        Err(_) => (String::from_utf16_lossy(&units), Encoding::Garbled),
-    }
+    (text.into_owned(), encoding)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use super::{Encoding, Text};
+use super::Encoding;
 
 /// Columns are counted from the nearest multiple of this, so that a line of megabytes is not scanned for each finding.
 const BLOCK_BYTES: usize = 4096;
@@ -46,7 +46,7 @@ pub struct SourceFile {
     pub name: String,
     /// Absolute. `None` for text that no file holds, such as standard input.
     pub path: Option<PathBuf>,
-    pub text: Text,
+    pub text: String,
     pub encoding: Encoding,
     line_starts: OnceLock<Vec<u32>>,
     characters_before_block: OnceLock<Vec<usize>>,
@@ -121,12 +121,12 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn add(&self, name: String, path: Option<PathBuf>, text: impl Into<Text>, encoding: Encoding) -> &SourceFile {
+    pub fn add(&self, name: String, path: Option<PathBuf>, text: String, encoding: Encoding) -> &SourceFile {
         let index = self.files.push_with(|index| SourceFile {
             id: FileId(index as u32),
             name,
             path,
-            text: text.into(),
+            text,
             encoding,
             line_starts: OnceLock::new(),
             characters_before_block: OnceLock::new(),
@@ -136,7 +136,7 @@ impl Sources {
 
     /// Adds text that no file holds.
     pub fn add_text(&self, name: impl Into<String>, text: impl Into<String>) -> &SourceFile {
-        self.add(name.into(), None, Text::from(text.into()), Encoding::Utf8)
+        self.add(name.into(), None, text.into(), Encoding::Utf8)
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {
@@ -158,7 +158,7 @@ impl Sources {
     }
 
     pub fn text(&self, span: Span) -> &str {
-        self.file(span.file).text.part(span.range()).unwrap_or_default()
+        self.file(span.file).text.get(span.range()).unwrap_or_default()
     }
 }
 

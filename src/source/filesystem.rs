@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::folder::OpenFolder;
-use crate::{limits, workers};
+use crate::support::{limits, workers};
 
 const SMALL_FILE_BYTES: usize = 4096;
 
@@ -39,11 +39,6 @@ pub trait FileSystem: Send + Sync {
 
     /// `path` with every link resolved.
     fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
-
-    /// Whether [`Disk`] gives the same bytes, so that they need not be kept.
-    fn is_disk(&self) -> bool {
-        false
-    }
 }
 
 pub struct Disk;
@@ -71,10 +66,6 @@ impl FileSystem for Disk {
 
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
         fs::canonicalize(path)
-    }
-
-    fn is_disk(&self) -> bool {
-        true
     }
 }
 

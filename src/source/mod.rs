@@ -9,7 +9,6 @@ mod git;
 mod listing;
 mod overlay;
 mod paths;
-mod text;
 mod tree;
 
 pub use atomic::write_atomically;
@@ -21,5 +20,4 @@ pub use git::{Commit, Repository, repository_top};
 pub use listing::Listing;
 pub use overlay::Overlay;
 pub use paths::{is_within, normalize, relative_name};
-pub use text::Text;
 pub use tree::{FileTree, Unreadable};

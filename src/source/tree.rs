@@ -1,6 +1,5 @@
 //! One state of a project's files, each with one text for the whole run.
 
-use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,8 +9,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::filesystem::read_within_limit;
-use super::text::Omit;
-use super::{Encoding, FileId, FileSystem, OpenFolder, SourceFile, Sources, Span, Text, encoding, paths};
+use super::{Encoding, FileId, FileSystem, OpenFolder, SourceFile, Sources, Span, encoding, paths};
 
 const STDIN_NAME: &str = "<stdin>";
 
@@ -60,26 +58,7 @@ impl<'s> FileTree<'s> {
 
     /// The same, and faster for a file of the open folder.
     pub fn load_from(&self, folder: Option<&OpenFolder>, path: &Path) -> Result<&'s SourceFile, Unreadable> {
-        self.load_with(path, || Ok(Text::decode(self.read_from(folder, path)?)))
-    }
-
-    /// The same, and keeps only an extract in memory where the rest can be read again.
-    pub fn load_extract(
-        &self,
-        folder: Option<&OpenFolder>,
-        path: &Path,
-        omit: &mut Omit,
-    ) -> Result<&'s SourceFile, Unreadable> {
-        let open = || folder.map_or_else(|| File::open(path), |folder| folder.open(path));
-        match self.filesystem.is_disk() {
-            true => self.load_with(path, || Text::read_extract(open()?, path, omit)),
-            false => self.load_from(folder, path),
-        }
-    }
-
-    /// Keeps nothing.
-    pub fn glance_at(&self, folder: Option<&OpenFolder>, path: &Path) -> Option<String> {
-        Some(encoding::decode(self.read_from(folder, path).ok()?).0)
+        self.load_with(path, || Ok(encoding::decode(self.read_from(folder, path)?)))
     }
 
     fn read_from(&self, folder: Option<&OpenFolder>, path: &Path) -> io::Result<Vec<u8>> {
@@ -89,7 +68,7 @@ impl<'s> FileTree<'s> {
     fn load_with(
         &self,
         path: &Path,
-        read: impl FnOnce() -> io::Result<(Text, Encoding)>,
+        read: impl FnOnce() -> io::Result<(String, Encoding)>,
     ) -> Result<&'s SourceFile, Unreadable> {
         let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let hash = self.hasher.hash_one(path.as_os_str());
@@ -107,7 +86,7 @@ impl<'s> FileTree<'s> {
     }
 
     pub fn load_stdin(&self, input: impl Read) -> Result<&'s SourceFile, Unreadable> {
-        self.register(STDIN_NAME.into(), None, read_within_limit(input, 0).map(Text::decode))
+        self.register(STDIN_NAME.into(), None, read_within_limit(input, 0).map(encoding::decode))
     }
 
     /// Stands for a path that could not be listed or followed.
@@ -119,7 +98,7 @@ impl<'s> FileTree<'s> {
         &self,
         name: String,
         path: Option<&Path>,
-        text: io::Result<(Text, Encoding)>,
+        text: io::Result<(String, Encoding)>,
     ) -> Result<&'s SourceFile, Unreadable> {
         match text {
             Ok((text, encoding)) => Ok(self.sources.add(name, path.map(Path::to_owned), text, encoding)),

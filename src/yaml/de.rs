@@ -7,7 +7,7 @@ use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Visitor};
 
 use super::{Entry, Node, ScalarKind};
-use crate::limits;
+use crate::support::limits;
 
 /// Each skipped value costs another pass, so an object with more is given up.
 const MOST_SKIPPED: usize = 32;

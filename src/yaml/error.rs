@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::limits;
 use crate::source::{SourceFile, Span, lines_with_offsets};
+use crate::support::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {

@@ -9,8 +9,8 @@ use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyl
 
 use super::builder::MapBuilder;
 use super::{Entry, ErrorKind, Node, ParseError, ScalarKind, error};
-use crate::limits;
 use crate::source::{SourceFile, Span};
+use crate::support::limits;
 
 /// kubectl refuses a document once 99 of 100 nodes come from aliases.
 const ALIASED_PER_WRITTEN_NODE: u64 = 99;

@@ -4,8 +4,8 @@ use ecow::{EcoString, EcoVec};
 
 use super::builder::MapBuilder;
 use super::{Dialect, Entry, Node, ParseError, ScalarKind, error};
-use crate::limits;
 use crate::source::SourceFile;
+use crate::support::limits;
 
 /// Reads the value that starts at or after `offset`.
 pub fn read(file: &SourceFile, offset: usize, maps: &mut MapBuilder) -> Result<Node, ParseError> {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem::{self, Finder};
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 use super::builder::MapBuilder;
 use super::{Dialect, DuplicateKey, ErrorKind, Node, ParseError, error, events, fast, json};
-use crate::guard;
 use crate::source::SourceFile;
+use crate::support::guard;
 
 /// Below this size, handing documents to other threads costs more than it saves.
 const PARALLEL_BYTES: usize = 256 << 10;
@@ -57,13 +57,6 @@ pub fn parse(file: &SourceFile, dialect: Dialect) -> Parsed {
 pub fn parse_on_this_thread(file: &SourceFile, range: Range<usize>, dialect: Dialect) -> Parsed {
     let pieces = split(file, range, dialect).into_iter();
     pieces.fold(Parsed::default(), |parsed, piece| read_piece(parsed, file, piece, dialect))
-}
-
-/// The text between the separators around `offset`.
-pub fn document_around(text: &str, offset: usize) -> Range<usize> {
-    let (before, after) = text.as_bytes().split_at(offset.min(text.len()));
-    let start = memmem::rfind(before, SEPARATOR.needle()).map_or(0, |at| at + 1);
-    start..SEPARATOR.find(after).map_or(text.len(), |at| before.len() + at + 1)
 }
 
 /// kubectl reads JSON values while it can, and what is left as YAML.

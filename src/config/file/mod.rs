@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use self::reader::Reader;
 use super::levels::{Level, Levels, Section, Target};
-use super::{Error, ExternalObject, KubeVersion, NodePool, Options, UnitOptions};
+use super::{ExternalObject, NodePool, Options, UnitOptions};
 use crate::diagnostic::{INTERNAL_ERROR, Rule, Severity, Stage};
+use crate::schema::KubeVersion;
 use crate::source::{EntryKind, FileTree};
-use crate::spelling;
+use crate::support::{Error, spelling};
 use crate::yaml::{self, Dialect, Entry, Node};
 
 const NAMES: [&str; 2] = [".kubeseer.yaml", ".kubeseer.yml"];
@@ -196,7 +197,7 @@ fn external(reader: &Reader, node: &Node) -> Result<ExternalObject, Error> {
     let written = reader.required(node, "kind")?;
     let kind = reader.text(written)?;
     // Any custom kind is fine, so only a slip for one that references name is a mistake.
-    if crate::spelling::closest(&kind, REFERENCED_KINDS).is_some_and(|meant| meant != kind) {
+    if crate::support::spelling::closest(&kind, REFERENCED_KINDS).is_some_and(|meant| meant != kind) {
         return Err(reader.unknown(written, "kind", &REFERENCED_KINDS));
     }
     Ok(ExternalObject {

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::de::DeserializeOwned;
 
-use crate::config::Error;
 use crate::source::{FileTree, SourceFile, Span, normalize};
-use crate::spelling;
+use crate::support::{Error, spelling};
 use crate::yaml::Node;
 
 pub struct Reader<'a> {

@@ -10,7 +10,7 @@ use super::locate::{Locator, Origin, Place, source_key};
 use super::{is_on, items, text};
 use crate::discover::ignores;
 use crate::discover::walk::Purpose;
-use crate::limits;
+use crate::support::limits;
 use crate::yaml::Node;
 
 /// By their dotted names, as in `path.basename`.

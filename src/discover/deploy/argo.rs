@@ -10,8 +10,8 @@ use super::{copied_fields, is_on, items, text};
 use crate::discover::plan::{Kustomize, Source};
 use crate::discover::walk::{File, Purpose};
 use crate::discover::{Apply, ignores};
-use crate::helm::{Release, Setting, Values};
-use crate::kustomize::Restrictor;
+use crate::render::helm::{Release, Setting, Values};
+use crate::render::kustomize::Restrictor;
 use crate::source::{EntryKind, normalize};
 use crate::yaml::{self, Entry, Node};
 

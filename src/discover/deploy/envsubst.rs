@@ -2,8 +2,8 @@
 
 use super::variables::Variables;
 use crate::discover::filled::{Filled, FilledValues};
-use crate::limits;
 use crate::source::Sources;
+use crate::support::limits;
 use crate::yaml::{self, Dialect, Node};
 
 pub fn substitute(sources: &Sources, object: &mut Node, variables: &Variables, filled: &mut FilledValues) {

@@ -11,7 +11,7 @@ use crate::discover::plan::{Kustomize, Source};
 use crate::discover::project::Project;
 use crate::discover::walk::Purpose;
 use crate::discover::{Apply, Unit, ignores};
-use crate::kustomize::Restrictor;
+use crate::render::kustomize::Restrictor;
 use crate::source::{FileTree, normalize};
 use crate::yaml::{Entry, Node};
 

@@ -14,8 +14,8 @@ use crate::discover::plan::{Interest, Plan, Source};
 use crate::discover::project::Project;
 use crate::discover::render::Rendered;
 use crate::discover::{Gap, Unit, UnitKind};
-use crate::limits;
 use crate::source::Span;
+use crate::support::limits;
 use crate::yaml::Node;
 
 /// What an entry point inherits from the unit that holds it.

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use crate::diagnostic::{Diagnostic, Severity, rule};
 use crate::discover::project::Project;
 use crate::source::{Disk, EntryKind, FileSystem, Span, normalize, repository_top};
-use crate::spelling;
+use crate::support::spelling;
 use crate::yaml::Node;
 
 rule!(ENTRY_POINT_PATH = render / "entry-point-path");

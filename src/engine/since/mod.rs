@@ -15,10 +15,11 @@ use super::diagnosis::diagnose;
 use super::inputs::Inputs;
 use super::pairing::{self, Record};
 use super::predecessors::{keep_comparable, predecessors};
-use crate::config::{Error, Options};
+use crate::config::Options;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::index::Applied;
 use crate::source::{Commit, FileTree, Sources};
+use crate::support::Error;
 
 /// As git abbreviates in a large repository.
 const SHORT_ID: usize = 10;

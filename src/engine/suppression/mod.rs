@@ -46,7 +46,7 @@ impl<'a> Suppressions<'a> {
         // Few files hold the word, which both the comment and the annotation start with.
         let (mark, files) = (memchr::memmem::Finder::new("kubeseer"), world.sources.iter().collect::<Vec<_>>());
         let files = files.into_par_iter().with_min_len(FILES_PER_JOB);
-        let marked: Vec<_> = files.filter(|file| mark.find(file.text.at_hand().as_bytes()).is_some()).collect();
+        let marked: Vec<_> = files.filter(|file| mark.find(file.text.as_bytes()).is_some()).collect();
         if marked.is_empty() {
             return found;
         }

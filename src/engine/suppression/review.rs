@@ -5,11 +5,12 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 
 use super::{Suppression, Suppressions};
-use crate::config::{Error, Level, Options};
+use crate::config::{Level, Options};
 use crate::diagnostic::{Diagnostic, Rule, Severity, Stage, rule};
 use crate::discover::{UnitKind, project_root};
 use crate::engine::outline::Outline;
 use crate::source::{FileId, FileTree};
+use crate::support::Error;
 
 rule!(UNKNOWN = render / "unknown-suppression");
 rule!(UNUSED = render / "unused-suppression");

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::diagnostic::{ObjectName, Stage};
-use crate::engine::trace::{StageTrace, Status, Trace};
 use crate::report::json::{JsonDiagnostic, print};
 use crate::report::location::Location;
 use crate::source::Sources;
+use crate::trace::{StageTrace, Status, Trace};
 
 const VERSION: u32 = 1;
 

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::mark;
-use crate::engine::trace::{Graph, GraphNode, Status};
 use crate::report::printable;
+use crate::trace::{Graph, GraphNode, Status};
 
 /// The status, its class and its line.
 const STYLES: [(Status, &str, &str); 3] = [

@@ -7,7 +7,7 @@ mod text;
 use std::io::{self, Write};
 
 use super::Style;
-use crate::engine::trace::{Status, Trace};
+use crate::trace::{Status, Trace};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -6,11 +6,11 @@ use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::mark;
 use crate::diagnostic::{Diagnostic, Stage};
-use crate::engine::trace::{StageTrace, Status, Trace, WorkloadTrace};
 use crate::report::location::Location;
 use crate::report::{Style, printable};
 use crate::source::Sources;
-use crate::wording::{counted, listed};
+use crate::support::wording::{counted, listed};
+use crate::trace::{StageTrace, Status, Trace, WorkloadTrace};
 
 /// Of each sort, in one stage.
 const MOST_SHOWN: usize = 4;

@@ -4,8 +4,8 @@ use super::refusal::within;
 use crate::diagnostic::{Severity, Stage};
 use crate::index::{EffectivePod, Provenance, Setting, Side};
 use crate::model::{Claim, ClaimSource, Place};
-use crate::quantity::Amount;
 use crate::rules::prelude::*;
+use crate::schema::quantity::Amount;
 
 check!(controller / "limit-range", object: check);
 

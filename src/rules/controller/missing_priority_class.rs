@@ -3,7 +3,7 @@ use k8s_openapi::api::scheduling::v1::PriorityClass;
 use crate::diagnostic::Severity;
 use crate::index::BUILT_IN_PRIORITIES;
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::support::spelling;
 
 check!(controller / "missing-priority-class", workload: check);
 

@@ -1,8 +1,8 @@
 use k8s_openapi::api::scheduling::v1::PriorityClass;
 
 use crate::model::Place;
-use crate::quantity::Amount;
 use crate::rules::prelude::*;
+use crate::schema::quantity::Amount;
 
 check!(controller / "pod-contradicts-class", workload: check);
 

@@ -2,7 +2,7 @@ use super::refusal::{quota_line, within};
 use crate::diagnostic::Severity;
 use crate::index::RolloutBudget;
 use crate::model::Controller;
-use crate::quota::{Account, Measure, Payer};
+use crate::predict::quota::{Account, Measure, Payer};
 use crate::rules::prelude::*;
 
 check!(controller / "quota-blocks-rollout", unit: check);

@@ -4,9 +4,9 @@ use k8s_openapi::api::core::v1::ResourceQuota;
 use super::refusal::{quota_line, within};
 use crate::diagnostic::{Severity, Stage};
 use crate::model::{Controller, Origin};
-use crate::quantity::Amount;
-use crate::quota::{Account, Charge, Payer};
+use crate::predict::quota::{Account, Charge, Payer};
 use crate::rules::prelude::*;
+use crate::schema::quantity::Amount;
 
 check!(controller / "quota-exceeded", unit: check);
 
@@ -85,7 +85,7 @@ impl Overdraft<'_, '_> {
         let place = within(object, if is_one_too_much { charge.place.or(count) } else { count.or(charge.place) });
         // The server enforces a quota from when it exists.
         let comes_first =
-            quota.id.origin == Origin::Cluster || quota.id < object.id || unit.earlier_object(quota).is_some();
+            quota.id.origin == Origin::Live || quota.id < object.id || unit.earlier_object(quota).is_some();
         let is_certain = self.is_certain && (charge.payer != Payer::Object || comes_first);
         let finding = report.add(if is_certain { Severity::Error } else { Severity::Warning }, place, message);
         match &workload {

@@ -1,9 +1,9 @@
 use k8s_openapi::api::core::v1::{LimitRange, ResourceQuota};
 
 use crate::diagnostic::Severity;
-use crate::quota::{Measure, covers_pod};
+use crate::predict::quota::{Measure, covers_pod};
 use crate::rules::prelude::*;
-use crate::wording::listed;
+use crate::support::wording::listed;
 
 check!(controller / "quota-needs-resources", workload: check);
 

@@ -2,11 +2,11 @@
 
 use crate::diagnostic::{Severity, Stage};
 use crate::model::{Controller, Place};
-use crate::placement::{Outcome, contradiction, plan};
-use crate::quantity::Amount;
-use crate::quota::Account;
+use crate::predict::placement::{Outcome, contradiction, plan};
+use crate::predict::quota::Account;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
+use crate::schema::quantity::Amount;
 
 impl Finding {
     /// Nothing fails while a workload is scaled to zero, suspended or a DaemonSet for no Node, so it is a warning at most.

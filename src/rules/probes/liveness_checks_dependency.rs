@@ -4,7 +4,7 @@ use super::probe::{Probe, Purpose, is_loopback};
 use crate::model::shell::Step;
 use crate::model::{Command, Place, has_placeholder};
 use crate::rules::prelude::*;
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 
 check!(probes / "liveness-checks-dependency", workload: check);
 

@@ -5,7 +5,7 @@ use std::fmt;
 use k8s_openapi::api::core::v1::{self as core, Container, ContainerPort};
 
 use crate::model::{At, Place, Workload, at};
-use crate::network::Port;
+use crate::predict::network::Port;
 use crate::rules::Finding;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

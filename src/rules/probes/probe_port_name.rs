@@ -1,8 +1,8 @@
 use super::probe::{Probe, Purpose, by_fault, container_ports, port_named, relate_ports};
 use crate::diagnostic::Severity;
-use crate::network::Port;
+use crate::predict::network::Port;
 use crate::rules::prelude::*;
-use crate::{spelling, wording};
+use crate::support::{spelling, wording};
 
 check!(probes / "probe-port-name", workload: check);
 

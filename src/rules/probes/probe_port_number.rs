@@ -2,7 +2,7 @@ use k8s_openapi::api::core::v1::ServicePort;
 
 use super::probe::{Probe, by_fault, container_ports, relate_ports};
 use crate::model::{Command, Place};
-use crate::network::{Port, service_ports, settings};
+use crate::predict::network::{Port, service_ports, settings};
 use crate::rules::prelude::*;
 
 check!(probes / "probe-port-number", workload: check);

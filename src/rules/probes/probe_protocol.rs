@@ -1,7 +1,7 @@
 use k8s_openapi::api::core::v1::{Container, ContainerPort};
 
 use super::probe::{Probe, by_fault, relate_ports};
-use crate::network::declared_ports;
+use crate::predict::network::declared_ports;
 use crate::rules::prelude::*;
 
 check!(probes / "probe-protocol", workload: check);

@@ -2,7 +2,7 @@ use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, PolicyRule, Ro
 
 use crate::diagnostic::Severity;
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::support::spelling;
 
 check!(probes / "readiness-gate-unset", workload: check);
 

@@ -12,7 +12,7 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
     // The one that exists already, or stands beside the target, is taken to be the one that is meant.
     let rank = |it: &Autoscaler| {
         let origin = it.object.id.origin;
-        (origin != Origin::Cluster, target.is_some_and(|target| target.id.origin != origin), it.object.id)
+        (origin != Origin::Live, target.is_some_and(|target| target.id.origin != origin), it.object.id)
     };
     // A plain folder may hold alternatives, of which one is applied.
     let is_certain = unit.options.complete || unit.unit.kind != UnitKind::Folder;

@@ -1,8 +1,8 @@
 use super::metrics::resource_metrics;
 use crate::model::Autoscaler;
 use crate::rules::prelude::*;
-use crate::spelling::closest;
-use crate::wording::listed;
+use crate::support::spelling::closest;
+use crate::support::wording::listed;
 
 check!(scaling / "hpa-unknown-container", object: check);
 

@@ -1,4 +1,4 @@
-use crate::placement;
+use crate::predict::placement;
 use crate::rules::prelude::*;
 
 check!(scaling / "max-replicas-beyond-nodes", workload: check);

@@ -1,4 +1,4 @@
-use crate::quota::{Account, Payer};
+use crate::predict::quota::{Account, Payer};
 use crate::rules::controller::quota_line;
 use crate::rules::prelude::*;
 

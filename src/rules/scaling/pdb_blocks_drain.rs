@@ -3,7 +3,7 @@ use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use crate::index::scaled;
 use crate::model::Controller;
 use crate::rules::prelude::*;
-use crate::wording::counted;
+use crate::support::wording::counted;
 
 check!(scaling / "pdb-blocks-drain", object: check);
 

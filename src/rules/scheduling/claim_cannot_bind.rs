@@ -4,10 +4,10 @@ use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim};
 use crate::diagnostic::Severity;
 use crate::index::Absence;
 use crate::model::{Claim, ClaimSource, ObjectId, Place};
-use crate::placement::{Binding, Lack, bind, claims_to_make};
+use crate::predict::placement::{Binding, Lack, bind, claims_to_make};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::wording::counted;
+use crate::support::wording::counted;
 
 check!(scheduling / "claim-cannot-bind", unit: check);
 

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use crate::diagnostic::Severity;
 use crate::index::{RolloutBudget, has_ended};
 use crate::model::{Controller, ObjectId, Place};
-use crate::placement;
+use crate::predict::placement;
 use crate::rules::prelude::*;
 
 check!(scheduling / "claim-for-one-pod", unit: check);

@@ -1,6 +1,6 @@
 use crate::diagnostic::Severity;
 use crate::model::Controller;
-use crate::placement::{self, Outcome};
+use crate::predict::placement::{self, Outcome};
 use crate::rules::prelude::*;
 
 check!(scheduling / "daemon-set-runs-nowhere", workload: check);

@@ -1,8 +1,8 @@
 use crate::index::RolloutBudget;
 use crate::model::Controller;
-use crate::placement::{self, Outcome, Plan, Verdict};
+use crate::predict::placement::{self, Outcome, Plan, Verdict};
 use crate::rules::prelude::*;
-use crate::wording::counted;
+use crate::support::wording::counted;
 
 check!(scheduling / "no-node-fits", workload: check);
 

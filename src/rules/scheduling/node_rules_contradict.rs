@@ -1,7 +1,7 @@
 use crate::model::Controller;
-use crate::placement::{self, contradiction};
+use crate::predict::placement::{self, contradiction};
 use crate::rules::prelude::*;
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 
 check!(scheduling / "node-rules-contradict", workload: check);
 

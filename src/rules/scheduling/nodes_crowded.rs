@@ -1,6 +1,6 @@
-use crate::placement::{self, Crowding, Outcome};
+use crate::predict::placement::{self, Crowding, Outcome};
 use crate::rules::prelude::*;
-use crate::wording::listed;
+use crate::support::wording::listed;
 
 check!(scheduling / "nodes-crowded", workload: check);
 

@@ -1,7 +1,7 @@
 use crate::model::Controller;
-use crate::placement::{self, Outcome};
+use crate::predict::placement::{self, Outcome};
 use crate::rules::prelude::*;
-use crate::wording::counted;
+use crate::support::wording::counted;
 
 check!(scheduling / "replicas-do-not-fit", workload: check);
 

@@ -1,7 +1,7 @@
 use crate::index::{Provenance, Resources, Setting};
-use crate::placement;
-use crate::quantity::{Amount, MEBIBYTE};
+use crate::predict::placement;
 use crate::rules::prelude::*;
+use crate::schema::quantity::{Amount, MEBIBYTE};
 
 check!(scheduling / "request-unit-slip", workload: check);
 

@@ -1,6 +1,6 @@
 use crate::index::RolloutBudget;
 use crate::model::Controller;
-use crate::placement;
+use crate::predict::placement;
 use crate::rules::prelude::*;
 
 check!(scheduling / "rollout-has-no-room", workload: check);

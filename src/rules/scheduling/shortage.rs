@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Related, Severity};
 use crate::model::Place;
-use crate::placement::Shortage;
+use crate::predict::placement::Shortage;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 

@@ -1,6 +1,6 @@
 use crate::diagnostic::Severity;
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::support::spelling;
 
 check!(scheduling / "unknown-scheduler", workload: check);
 

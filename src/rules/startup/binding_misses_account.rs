@@ -4,7 +4,7 @@ use k8s_openapi::api::rbac::v1::{ClusterRoleBinding, RoleBinding, Subject};
 use crate::diagnostic::Severity;
 use crate::model::{Place, has_placeholder};
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::support::spelling;
 
 check!(startup / "binding-misses-account", unit: check);
 

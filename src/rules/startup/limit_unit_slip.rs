@@ -5,10 +5,10 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use crate::diagnostic::Severity;
 use crate::index::Provenance;
-use crate::quantity::Amount;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::wording::counted;
+use crate::schema::quantity::Amount;
+use crate::support::wording::counted;
 
 check!(startup / "limit-unit-slip", workload: check);
 

@@ -3,8 +3,8 @@ use k8s_openapi::api::core::v1::Container;
 use crate::diagnostic::Severity;
 use crate::index::Side;
 use crate::model::{Command, Place};
-use crate::quantity::{Amount, MEBIBYTE};
 use crate::rules::prelude::*;
+use crate::schema::quantity::{Amount, MEBIBYTE};
 
 check!(startup / "memory-above-limit", workload: check);
 

@@ -5,7 +5,7 @@ use crate::diagnostic::Severity;
 use crate::index::{Config, Key};
 use crate::model::ConfigReference;
 use crate::rules::prelude::*;
-use crate::{spelling, wording};
+use crate::support::{spelling, wording};
 
 check!(startup / "missing-config-key", workload: check);
 

@@ -1,9 +1,9 @@
 use k8s_openapi::api::core::v1::ServiceAccount;
 
 use super::mounts::Mount;
-use crate::limits;
 use crate::model::shell::base_name;
 use crate::rules::prelude::*;
+use crate::support::limits;
 
 check!(startup / "mount-conflict", workload: check);
 

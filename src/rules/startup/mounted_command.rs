@@ -1,6 +1,6 @@
 use super::mounts::Mount;
 use crate::rules::prelude::*;
-use crate::wording;
+use crate::support::wording;
 
 check!(startup / "mounted-command", workload: check);
 

@@ -6,9 +6,9 @@ use k8s_openapi::api::storage::v1::CSIDriver;
 use crate::diagnostic::Severity;
 use crate::index::RolloutBudget;
 use crate::model::{Claim, Controller, ObjectId, Place};
-use crate::placement::{Binding, HOSTNAME, bind};
+use crate::predict::placement::{Binding, HOSTNAME, bind};
 use crate::rules::prelude::*;
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 
 check!(startup / "read-write-once-shared", workload: check);
 

@@ -4,7 +4,7 @@ use super::mounts::sub_path;
 use crate::index::Config;
 use crate::model::{ConfigReference, ConfigUse, Place};
 use crate::rules::prelude::*;
-use crate::wording;
+use crate::support::wording;
 
 check!(startup / "stale-config", workload: check);
 

@@ -1,7 +1,7 @@
 use super::mounts::Mount;
 use crate::model::has_placeholder;
 use crate::rules::prelude::*;
-use crate::{spelling, wording};
+use crate::support::{spelling, wording};
 
 check!(startup / "subpath-not-in-volume", workload: check);
 

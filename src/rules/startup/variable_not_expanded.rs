@@ -5,7 +5,7 @@ use crate::diagnostic::Severity;
 use crate::model::{Command, variable_references};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::spelling;
+use crate::support::spelling;
 
 check!(startup / "variable-not-expanded", workload: check);
 

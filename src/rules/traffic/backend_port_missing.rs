@@ -3,9 +3,9 @@ use k8s_openapi::api::core::v1::{Service, ServicePort};
 use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
 
 use crate::diagnostic::Severity;
-use crate::network::{Port, backends, pod_port, selected_pods, service_ports};
+use crate::predict::network::{Port, backends, pod_port, selected_pods, service_ports};
 use crate::rules::prelude::*;
-use crate::wording::listed;
+use crate::support::wording::listed;
 
 check!(traffic / "backend-port-missing", object: check);
 

@@ -1,6 +1,6 @@
 use foldhash::HashSet;
 
-use crate::network::backends;
+use crate::predict::network::backends;
 use crate::rules::prelude::*;
 
 check!(traffic / "backend-service-missing", object: check);

@@ -6,7 +6,7 @@ use super::network_policy_selects_nothing::is_part_of_slip;
 use crate::diagnostic::Severity;
 use crate::index::NearMiss;
 use crate::model::Place;
-use crate::network::{Connection, Party, Passage, Port, protocol};
+use crate::predict::network::{Connection, Party, Passage, Port, protocol};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 

@@ -2,10 +2,10 @@ use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
 
 use crate::index::Unknown;
 use crate::model::gateway::{GROUP, Gateway};
-use crate::network::find_target;
+use crate::predict::network::find_target;
 use crate::rules::check::Subject;
 use crate::rules::prelude::*;
-use crate::wording::listed;
+use crate::support::wording::listed;
 
 check!(traffic / "class-missing", object: check);
 

@@ -1,4 +1,4 @@
-use crate::network::calls;
+use crate::predict::network::calls;
 use crate::rules::prelude::*;
 
 check!(traffic / "cluster-name-unresolvable", workload: check);

@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashSet};
 use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
 
-use crate::network::{Backend, backends, describe_path};
+use crate::predict::network::{Backend, backends, describe_path};
 use crate::rules::prelude::*;
 
 check!(traffic / "ingress-path-duplicate", unit: check);

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::diagnostic::Severity;
 use crate::model::gateway::{Gateway, Listener, ListenerSet};
-use crate::network::{admits, find_parent, kinds_carried};
+use crate::predict::network::{admits, find_parent, kinds_carried};
 use crate::rules::prelude::*;
 
 check!(traffic / "listener-conflict", unit: check);

@@ -1,6 +1,6 @@
 use super::route_not_accepted::explain_namespaces;
 use crate::model::gateway::ListenerSet;
-use crate::network::{admits, find_parent};
+use crate::predict::network::{admits, find_parent};
 use crate::rules::prelude::*;
 
 check!(traffic / "listener-set-not-allowed", object: check);

@@ -2,7 +2,9 @@ use foldhash::HashSet;
 
 use super::blocked::Blocked;
 use crate::diagnostic::Severity;
-use crate::network::{Call, Connection, Direction, Party, Passage, calls, has_policies, pod_port, selected_pods};
+use crate::predict::network::{
+    Call, Connection, Direction, Party, Passage, calls, has_policies, pod_port, selected_pods,
+};
 use crate::rules::prelude::*;
 
 check!(traffic / "network-policy-blocks-call", workload: check);

@@ -3,7 +3,7 @@ use k8s_openapi::api::networking::v1::NetworkPolicy;
 
 use super::blocked::Blocked;
 use crate::index::NearMiss;
-use crate::network::{Connection, Direction, NAME_LABEL, Passage, calls, has_policies};
+use crate::predict::network::{Connection, Direction, NAME_LABEL, Passage, calls, has_policies};
 use crate::rules::prelude::*;
 
 check!(traffic / "network-policy-blocks-dns", unit: check);

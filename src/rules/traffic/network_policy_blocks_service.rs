@@ -4,7 +4,7 @@ use k8s_openapi::api::networking::v1::NetworkPolicy;
 use super::blocked::Blocked;
 use crate::index::NearMiss;
 use crate::model::gateway::{GatewayClass, RouteSpec};
-use crate::network::{
+use crate::predict::network::{
     Backend, Connection, Direction, Party, Passage, attach, backends_to, declared_ports, has_policies,
     is_same_namespace, isolating, pod_port, selected_pods, service_ports,
 };

@@ -5,9 +5,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use crate::index::NearMiss;
 use crate::model::{ObjectId, Place};
-use crate::network::{Direction, NAME_LABEL, namespace_definition, namespace_matches};
+use crate::predict::network::{Direction, NAME_LABEL, namespace_definition, namespace_matches};
 use crate::rules::prelude::*;
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 
 check!(traffic / "network-policy-selects-nothing", object: check);
 

@@ -1,5 +1,5 @@
 use crate::model::gateway::{GROUP, ListenersSpec, RouteSpec};
-use crate::network::{find_parent, find_target};
+use crate::predict::network::{find_parent, find_target};
 use crate::rules::prelude::*;
 
 check!(traffic / "parent-missing", object: check);

@@ -1,6 +1,6 @@
 use crate::model::Place;
 use crate::model::gateway::ListenersSpec;
-use crate::network::{backends, find_grant};
+use crate::predict::network::{backends, find_grant};
 use crate::rules::prelude::*;
 
 check!(traffic / "reference-grant-missing", object: check);

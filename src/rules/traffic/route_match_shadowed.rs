@@ -2,7 +2,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::model::Place;
 use crate::model::gateway::RouteSpec;
-use crate::network::{all_routes, attach, rule_matches};
+use crate::predict::network::{all_routes, attach, rule_matches};
 use crate::rules::prelude::*;
 use crate::yaml::Node;
 

@@ -1,11 +1,11 @@
 use crate::diagnostic::Severity;
 use crate::model::gateway::{AllowedNamespaces, Listener, ListenersSpec, Reference, RouteSpec};
-use crate::network::{Attachment, Refusal, attach, kinds_carried, namespace_definition};
+use crate::predict::network::{Attachment, Refusal, attach, kinds_carried, namespace_definition};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::selector::Selector;
-use crate::spelling::closest;
-use crate::wording::listed;
+use crate::schema::selector::Selector;
+use crate::support::spelling::closest;
+use crate::support::wording::listed;
 
 check!(traffic / "route-not-accepted", object: check);
 

@@ -2,10 +2,10 @@ use k8s_openapi::api::core::v1::Service;
 
 use super::{NO_ENDPOINTS, repository};
 use crate::model::Controller;
-use crate::network::{endpoints_command, selected_pods};
+use crate::predict::network::{endpoints_command, selected_pods};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::selector::{Labelled, Labels};
+use crate::schema::selector::{Labelled, Labels};
 
 check!(traffic / "service-selects-idle-pods", object: check);
 

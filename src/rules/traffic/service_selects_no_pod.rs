@@ -3,9 +3,9 @@ use k8s_openapi::api::core::v1::Service;
 use super::NO_ENDPOINTS;
 use crate::index::{Absence, NearMiss};
 use crate::model::ObjectId;
-use crate::network::{Port, declared_ports, endpoints_command, service_ports};
+use crate::predict::network::{Port, declared_ports, endpoints_command, service_ports};
 use crate::rules::prelude::*;
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 
 check!(traffic / "service-selects-no-pod", object: check);
 

@@ -1,7 +1,7 @@
 use k8s_openapi::api::core::v1::Service;
 
 use super::repository;
-use crate::network::{Port, declared_ports, endpoints_command, selected_pods, service_ports, shows_port};
+use crate::predict::network::{Port, declared_ports, endpoints_command, selected_pods, service_ports, shows_port};
 use crate::rules::prelude::*;
 
 check!(traffic / "service-selects-stray-pods", object: check);

@@ -5,11 +5,11 @@ use k8s_openapi::api::core::v1::Service;
 use super::NO_ENDPOINTS;
 use crate::index::{NearMiss, Unknown};
 use crate::model::{ObjectId, Place};
-use crate::network::{all_routes, endpoints_command, service_ports};
+use crate::predict::network::{all_routes, endpoints_command, service_ports};
 use crate::rules::prelude::*;
-use crate::selector::Labelled;
-use crate::spelling;
-use crate::wording::listed;
+use crate::schema::selector::Labelled;
+use crate::support::spelling;
+use crate::support::wording::listed;
 
 check!(traffic / "service-without-endpoints", object: check);
 

@@ -3,9 +3,9 @@ use k8s_openapi::api::core::v1::Service;
 
 use crate::diagnostic::Severity;
 use crate::index::{Absence, NearMiss};
-use crate::network::{Setting, selected_pods, settings};
+use crate::predict::network::{Setting, selected_pods, settings};
 use crate::rules::prelude::*;
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 
 check!(traffic / "statefulset-service", object: check);
 

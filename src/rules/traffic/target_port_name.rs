@@ -2,11 +2,11 @@ use k8s_openapi::api::core::v1::{Service, ServicePort};
 
 use crate::diagnostic::Severity;
 use crate::model::has_placeholder;
-use crate::network::{Port, declared_ports, endpoints_command, pod_port, selected_pods, service_ports};
+use crate::predict::network::{Port, declared_ports, endpoints_command, pod_port, selected_pods, service_ports};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::spelling::closest;
-use crate::wording::listed;
+use crate::support::spelling::closest;
+use crate::support::wording::listed;
 
 check!(traffic / "target-port-name", object: check);
 

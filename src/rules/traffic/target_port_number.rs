@@ -1,7 +1,7 @@
 use k8s_openapi::api::core::v1::{ContainerPort, Service, ServicePort};
 
 use crate::diagnostic::Severity;
-use crate::network::{Port, declared_ports, pod_port, probed_ports, selected_pods, service_ports, shows_port};
+use crate::predict::network::{Port, declared_ports, pod_port, probed_ports, selected_pods, service_ports, shows_port};
 use crate::rules::prelude::*;
 
 check!(traffic / "target-port-number", object: check);

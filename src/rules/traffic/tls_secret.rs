@@ -3,10 +3,10 @@ use k8s_openapi::api::networking::v1::Ingress;
 use crate::diagnostic::Severity;
 use crate::index::{Absence, Key, Unknown};
 use crate::model::gateway::ListenersSpec;
-use crate::network::find_target;
+use crate::predict::network::find_target;
 use crate::rules::check::Subject;
 use crate::rules::prelude::*;
-use crate::wording::listed;
+use crate::support::wording::listed;
 
 check!(traffic / "tls-secret", object: check);
 

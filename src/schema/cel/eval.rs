@@ -7,8 +7,8 @@ use kube_cel::cel::{IdedExpr, Value};
 
 use super::value::{mismatch, unknown};
 use super::{Failure, Outcome, Program, Val};
-use crate::limits;
 use crate::source::Span;
+use crate::support::limits;
 use crate::yaml::Node;
 
 pub const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];

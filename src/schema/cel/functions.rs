@@ -10,9 +10,9 @@ use kube_cel::cel::{Context, ExecutionError, IdedExpr, Value};
 use super::eval::combine;
 use super::value::{mismatch, timestamp, unknown};
 use super::{Evaluation, Failure, Outcome, Val};
-use crate::guard;
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 use crate::schema::{formats, go_regex};
+use crate::support::guard;
 
 static LIBRARY: LazyLock<Context<'static>> = LazyLock::new(|| Context::default().with_all());
 

@@ -12,7 +12,7 @@ use super::eval::TYPES;
 use super::functions::NAMESPACES;
 use super::spelling::respell;
 use crate::schema::go_regex::GoRegex;
-use crate::{guard, limits};
+use crate::support::{guard, limits};
 
 /// Or the first parts of such names, as in `google.protobuf.Duration`.
 const OTHER_TYPE_NAMES: [&str; 6] = ["cel", "dyn", "google", "kubernetes", "net", "optional_type"];

@@ -4,10 +4,9 @@ use super::build::*;
 use super::extensions::named;
 use super::gateway_parts::subdomain;
 use super::policies::{client, filled, is_word_label, kind_name, speaks_known_version, word_label};
-use crate::config::KubeVersion;
 use crate::schema::crd::type_named;
 use crate::schema::structural::Constraint;
-use crate::schema::{Breach, Schema, UnknownFields, Validation};
+use crate::schema::{Breach, KubeVersion, Schema, UnknownFields, Validation};
 use crate::yaml::Node;
 
 const APPROVAL: &str = "api-approved.kubernetes.io";

@@ -167,10 +167,10 @@ fn expressions_compile(holder: &Node) -> Result<(), Breach> {
             "check its brackets, quotes and operators",
         )?;
         if let Some(name) = program.undeclared(&declared) {
-            let help = match crate::spelling::closest(&name, &declared) {
+            let help = match crate::support::spelling::closest(&name, &declared) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None if name == "params" => "add `paramKind` to the policy".into(),
-                None => format!("it can read {}", crate::wording::listed(&declared)),
+                None => format!("it can read {}", crate::support::wording::listed(&declared)),
             };
             return Err(Breach::new(expression, format!("reads `{name}`, which nothing declares"), help));
         }

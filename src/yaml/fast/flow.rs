@@ -1,7 +1,7 @@
 //! `[...]` and `{...}` that close on their line.
 
 use super::{LONGEST_KEY, Reader};
-use crate::limits;
+use crate::support::limits;
 use crate::yaml::{Entry, Node};
 
 impl Reader<'_> {

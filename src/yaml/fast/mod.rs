@@ -14,8 +14,8 @@ use std::ops::Range;
 
 use super::builder::{MapBuilder, take_from};
 use super::{Entry, Node, ScalarKind};
-use crate::limits;
 use crate::source::{FileId, SourceFile, Span};
+use crate::support::limits;
 
 /// A parser looks only 1,024 characters ahead for the colon of a key.
 pub const LONGEST_KEY: usize = 1000;

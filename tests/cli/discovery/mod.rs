@@ -5,7 +5,6 @@ mod context;
 mod flux;
 #[cfg(unix)]
 mod helm;
-mod schemas;
 mod walk;
 
 use crate::pods::{deployment, object};

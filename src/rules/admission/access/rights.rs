@@ -9,7 +9,7 @@ use super::default_roles::{basic_rules, default_role};
 use crate::config::Options;
 use crate::index::World;
 use crate::model::{At, Kind, Object, ObjectId, at, has_placeholder};
-use crate::selector::{Labelled, Selector};
+use crate::schema::selector::{Labelled, Selector};
 
 pub const GROUP: &str = Role::GROUP;
 

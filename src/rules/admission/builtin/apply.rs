@@ -6,8 +6,8 @@ use super::vocabulary::*;
 use super::{TOO_LARGE, container};
 use crate::diagnostic::Severity;
 use crate::discover::Apply;
-use crate::limits::LIST_ITEMS;
 use crate::model::{LAST_APPLIED, Workload};
+use crate::support::limits::LIST_ITEMS;
 use crate::yaml::{Node, ScalarKind};
 
 const STORED_BYTES: usize = 3 << 19;

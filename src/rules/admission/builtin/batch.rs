@@ -5,7 +5,7 @@ use super::review::quoted;
 use super::selectors::{self, LABEL_SELECTOR};
 use super::vocabulary::*;
 use super::{INVALID_NAME, SELECTOR_MISMATCH, container, cron, pod};
-use crate::spelling::closest;
+use crate::support::spelling::closest;
 
 const MOST_INDEXES: i64 = 100_000;
 const MOST_RULES: usize = 20;

@@ -111,7 +111,7 @@ fn has_key(review: &Review, secret: Place, key: &'static str) -> bool {
 fn require_keys(review: &mut Review, secret: Place, keys: &[&'static str]) {
     let absent: Vec<_> = keys.iter().filter(|key| !has_key(review, secret, key)).collect();
     if !absent.is_empty() {
-        let (kind, absent) = (secret.key("type"), crate::wording::listed(absent));
+        let (kind, absent) = (secret.key("type"), crate::support::wording::listed(absent));
         let refusal =
             review.refuse(&MISSING_FIELD, kind, format_args!("is {}, but the Secret lacks {absent}", kind.string()));
         // Pointing at keys alone keeps the values out of the report.

@@ -34,7 +34,7 @@ pub fn check(schedule: &str) -> Result<(), String> {
     }
     let count = schedule.split_whitespace().count();
     if count != COLUMNS.len() {
-        return Err(format!("has {} instead of 5", crate::wording::counted(count, "field")));
+        return Err(format!("has {} instead of 5", crate::support::wording::counted(count, "field")));
     }
     let mut fields = schedule.split_whitespace().zip(&COLUMNS);
     fields.try_for_each(|(field, column)| {

@@ -4,7 +4,7 @@ use super::form::Form::Text;
 use super::metadata::accepts_as_prefix;
 use super::review::quoted;
 use super::vocabulary::*;
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 
 pub const VARIABLE: Form = Fields(&[
     required("name", Check(check_name)),

@@ -5,7 +5,7 @@ use super::read::Read;
 use super::review::{Refusal, Review, alternatives, quoted};
 use super::{INVALID_NAME, RULE, TOO_LARGE};
 use crate::model::Place;
-use crate::spelling::closest;
+use crate::support::spelling::closest;
 use crate::yaml::NameFilter;
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use super::read::Read;
 use super::review::{Review, quoted};
 use crate::diagnostic::Fix;
 use crate::model::Place;
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 pub use crate::schema::{is_dns_label, is_subdomain};
 use crate::yaml::Node;
 pub use crate::yaml::is_digits;

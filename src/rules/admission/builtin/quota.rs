@@ -4,7 +4,7 @@ use super::form::Form::Text;
 use super::resources::{self, COUNTED, can_be_overcommitted, check_names, is_huge_pages};
 use super::selectors::{OPERANDS, SET_OPERATOR};
 use super::vocabulary::*;
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 
 /// The standard names that a quota with a scope of Pods can limit, then the other sized ones.
 const SIZED: [&str; 11] = [
@@ -98,7 +98,7 @@ fn check_scopes<'p>(review: &mut Review, scopes: impl Iterator<Item = Place<'p>>
                 .help("keep one of the two");
         }
     }
-    for scope in scopes.clone().take(crate::limits::COMPARED_ENTRIES) {
+    for scope in scopes.clone().take(crate::support::limits::COMPARED_ENTRIES) {
         let is_covered = |name: &str| match scope.string() {
             "BestEffort" => name == "pods",
             "VolumeAttributesClass" => matches!(name, "persistentvolumeclaims" | "requests.storage"),
@@ -145,7 +145,7 @@ fn check_limit(review: &mut Review, limit: Place) {
     }
     let rising = [("min", min), ("defaultRequest", default_request), ("default", default), ("max", max)];
     for (position, (_, lower)) in rising.iter().enumerate() {
-        for (name, low) in lower.entries().take(crate::limits::COMPARED_ENTRIES) {
+        for (name, low) in lower.entries().take(crate::support::limits::COMPARED_ENTRIES) {
             let is_below = |(_, list): &&(&str, Place)| {
                 millis(list.key(name)).zip(millis(low)).is_some_and(|(high, low)| high < low)
             };

@@ -1,7 +1,7 @@
 //! Reading a field as the server's decoder leaves it: what is absent or null has the zero value.
 
 use crate::model::Place;
-use crate::quantity::Amount;
+use crate::schema::quantity::Amount;
 use crate::yaml::{Node, ScalarKind};
 
 pub trait Read<'a>: Copy {

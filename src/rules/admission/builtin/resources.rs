@@ -3,9 +3,9 @@
 use super::form::Form::Map;
 use super::vocabulary::*;
 use super::{INVALID_NAME, REQUEST_ABOVE_LIMIT, container};
-use crate::limits::COMPARED_ENTRIES;
-use crate::quantity::Amount;
-use crate::spelling::closest;
+use crate::schema::quantity::Amount;
+use crate::support::limits::COMPARED_ENTRIES;
+use crate::support::spelling::closest;
 
 pub const COMPUTE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 /// The resources that are counted in whole objects.

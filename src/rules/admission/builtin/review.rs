@@ -10,13 +10,13 @@ use super::read::Read;
 use super::{CONFLICTING_FIELDS, DUPLICATE_ENTRY, MISSING_FIELD, RULE, UNDECLARED_NAME};
 use crate::diagnostic::{Fix, Related, Rule, Severity, Stage};
 use crate::index::Index;
-use crate::limits::REFUSALS_PER_OBJECT;
 use crate::model::{Object, Place, has_placeholder};
 use crate::rules::{Finding, Report};
 use crate::schema;
 use crate::source::Span;
-use crate::spelling::closest;
-use crate::wording::listed;
+use crate::support::limits::REFUSALS_PER_OBJECT;
+use crate::support::spelling::closest;
+use crate::support::wording::listed;
 
 /// Up to this many entries are compared pairwise, which needs no allocation.
 const FEW: usize = 12;

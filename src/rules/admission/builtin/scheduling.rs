@@ -4,7 +4,7 @@ use super::review::{for_each_repeat, quoted};
 use super::selectors::{LABEL_SELECTOR, NODE_SELECTOR, NODE_SELECTOR_TERM};
 use super::vocabulary::*;
 use super::{INVALID_NAME, resources};
-use crate::limits::COMPARED_ENTRIES;
+use crate::support::limits::COMPARED_ENTRIES;
 
 const HIGHEST_USER_PRIORITY: i64 = 1_000_000_000;
 const SYSTEM_PRIORITIES: [(&str, i64); 2] =

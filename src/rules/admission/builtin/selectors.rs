@@ -3,8 +3,8 @@
 use super::SELECTOR_MISMATCH;
 use super::review::quoted;
 use super::vocabulary::*;
-use crate::limits::COMPARED_ENTRIES;
-use crate::spelling::closest;
+use crate::support::limits::COMPARED_ENTRIES;
+use crate::support::spelling::closest;
 
 pub const LABEL_SELECTOR: Form = Fields(&[
     optional("matchLabels", LABELS),

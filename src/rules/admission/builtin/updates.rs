@@ -240,7 +240,7 @@ fn check_data(review: &mut Review, root: Change) {
     }
     let secret_change = || {
         let lists = [root.new, root.old].into_iter().flat_map(|secret| [secret.key("stringData"), secret.key("data")]);
-        lists.flat_map(Place::entries).take(crate::limits::COMPARED_ENTRIES).find_map(|(key, _)| {
+        lists.flat_map(Place::entries).take(crate::support::limits::COMPARED_ENTRIES).find_map(|(key, _)| {
             let (old, new) = (SecretEntry::of(root.old, key), SecretEntry::of(root.new, key));
             let lingers = root.old.key("stringData").key(key).exists();
             let differs = (old.place.exists() != new.place.exists() && !lingers)

@@ -5,17 +5,17 @@ use k8s_openapi::api::admissionregistration::v1::{
     ValidatingAdmissionPolicySpec,
 };
 
-use super::bindings::{self, Bound};
-use super::request::{Request, Seen};
-use super::webhook;
 use crate::diagnostic::{Severity, Stage};
 use crate::model::{Origin, Place};
-use crate::network::namespace_definition;
+use crate::predict::network::namespace_definition;
+use crate::predict::policy::bindings::{self, Bound};
+use crate::predict::policy::request::{Request, Seen};
+use crate::predict::policy::webhook;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 use crate::schema::cel::{Budget, Evaluation, Failure, Outcome, Val};
 use crate::schema::is_same;
-use crate::selector::Selector;
+use crate::schema::selector::Selector;
 use crate::source::Span;
 use crate::yaml::Node;
 
@@ -215,7 +215,7 @@ impl<'t, 'a> Trial<'t, 'a> {
         if self
             .request
             .old
-            .is_some_and(|old| is_same(&old.node, &object.node) || (old.id.origin == Origin::Cluster && compares()))
+            .is_some_and(|old| is_same(&old.node, &object.node) || (old.id.origin == Origin::Live && compares()))
         {
             finding.at_most(Severity::Warning);
         }

@@ -1,7 +1,7 @@
 use k8s_openapi::api::core::v1::Service;
 
-use super::request::Request;
-use super::webhook::Webhook;
+use crate::predict::policy::request::Request;
+use crate::predict::policy::webhook::Webhook;
 use crate::rules::prelude::*;
 
 check!(admission / "webhook-blocks-own-pods", unit: check);

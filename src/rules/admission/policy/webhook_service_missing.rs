@@ -1,9 +1,9 @@
 use k8s_openapi::api::admissionregistration::v1::ServiceReference;
 use k8s_openapi::api::core::v1::Service;
 
-use super::request::Request;
-use super::webhook::Webhook;
 use crate::diagnostic::Stage;
+use crate::predict::policy::request::Request;
+use crate::predict::policy::webhook::Webhook;
 use crate::rules::prelude::*;
 
 check!(admission / "webhook-service-missing", unit: check);

@@ -4,11 +4,11 @@ use super::{report_faults, unknown_kind, violation};
 use crate::diagnostic::{Rule, Severity};
 use crate::index::{Definition, gateway_kind};
 use crate::model::{Origin, gateway};
-use crate::rules::admission::policy::mutator_of;
+use crate::predict::policy::webhook::mutator_of;
 use crate::rules::prelude::*;
 use crate::schema::{self, GATEWAY_KINDS, GatewayKind, Problem, Schema, Shape, UnknownFields, Validation};
-use crate::spelling;
-use crate::wording::listed;
+use crate::support::spelling;
+use crate::support::wording::listed;
 use crate::yaml::Node;
 
 /// An older kind of the Gateway API, which is no slip for BackendTLSPolicy.
@@ -93,7 +93,7 @@ fn validate(
     }
     // A live object also has what others set, which an apply keeps, so it cannot be compared with a manifest.
     let old =
-        unit.existing(object).filter(|old| old.api_version == object.api_version && old.id.origin != Origin::Cluster);
+        unit.existing(object).filter(|old| old.api_version == object.api_version && old.id.origin != Origin::Live);
     let old = old.map(|old| schema.with_defaults(&old.node));
     let outcome = Validation::new(version, unknown_fields).run(schema, &node, old.as_ref());
     report_faults(object, Shape::Custom(schema, version), &outcome.faults, rule, unit, report);

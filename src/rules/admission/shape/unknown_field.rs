@@ -4,7 +4,7 @@ use crate::discover::Apply;
 use crate::model::{Place, has_placeholder};
 use crate::rules::prelude::*;
 use crate::schema::{self, Shape, Step, Suggestion, Versions};
-use crate::wording::listed;
+use crate::support::wording::listed;
 
 rule!(RULE = admission / "unknown-field");
 

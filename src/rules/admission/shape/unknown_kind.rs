@@ -3,7 +3,7 @@ use crate::model::has_placeholder;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 use crate::schema::{Resource, Unserved};
-use crate::spelling;
+use crate::support::spelling;
 
 rule!(pub RULE = admission / "unknown-kind");
 rule!(UNSERVED = admission / "unserved-api-version");

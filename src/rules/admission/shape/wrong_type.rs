@@ -1,8 +1,8 @@
 use crate::diagnostic::rule;
 use crate::model::{Place, has_placeholder};
-use crate::quantity::Amount;
 use crate::rules::prelude::*;
 use crate::schema::Expected;
+use crate::schema::quantity::Amount;
 use crate::yaml::{Dialect, Node, ScalarKind};
 
 rule!(RULE = admission / "wrong-type");

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::Namespace;
 
 use self::standards::{Level, violations};
 use crate::rules::prelude::*;
-use crate::wording::listed;
+use crate::support::wording::listed;
 
 check!(controller / "pod-security", workload: check);
 

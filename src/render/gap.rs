@@ -1,0 +1,42 @@
+//! A part of a unit that is not at hand.
+
+use ecow::EcoString;
+use serde::Serialize;
+
+use crate::diagnostic::Diagnostic;
+
+/// Something that belongs to a unit and could not be read. It turns "absent" into "unknown".
+#[derive(Clone, Debug)]
+pub struct Gap {
+    pub cause: Cause,
+    pub reason: String,
+    /// The only namespace that the missing objects can be in, if that is known.
+    pub namespace: Option<EcoString>,
+    /// The error to report if the unit had no such gap before a change.
+    pub regression: Option<Box<Diagnostic>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// A finding says what is wrong.
+    Fault,
+    /// A chart asks for a value.
+    Values,
+    /// A chart lacks a chart that it depends on.
+    Dependency,
+    HelmIsOff,
+    RemoteChart,
+    RemoteBase,
+    OtherRepository,
+    OutsideProject,
+    /// A program that kubeseer does not run: a plugin, Jsonnet or an ApplicationSet's generator.
+    Plugin,
+    Encrypted,
+}
+
+impl Gap {
+    pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
+        Self { cause, reason: reason.into(), namespace: None, regression: None }
+    }
+}

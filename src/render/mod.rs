@@ -1,0 +1,30 @@
+//! One source to objects. Every renderer takes a source with its settings, and gives a [`Rendering`].
+
+mod gap;
+pub mod helm;
+pub mod kustomize;
+
+use std::path::PathBuf;
+
+pub use gap::{Cause, Gap};
+
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::yaml::Node;
+
+#[derive(Clone, Debug, Default)]
+pub struct Rendering {
+    /// One mapping per object, with lists flattened.
+    pub objects: Vec<Node>,
+    /// Those of its bases too, so overlays of one base repeat them.
+    pub diagnostics: Vec<Diagnostic>,
+    pub gaps: Vec<Gap>,
+    /// Every file that it uses, with links resolved.
+    pub files: Vec<PathBuf>,
+}
+
+impl Rendering {
+    /// Whether the real tool refuses the source.
+    pub fn has_failed(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+}

@@ -1,0 +1,10 @@
+//! What every other module may use, and what knows nothing of Kubernetes.
+
+mod error;
+pub mod guard;
+pub mod limits;
+pub mod spelling;
+pub mod wording;
+pub mod workers;
+
+pub use error::Error;

@@ -1,0 +1,134 @@
+//! Follows each workload through the stages, from its file to a served request.
+
+mod evidence;
+mod graph;
+mod requests;
+mod stages;
+mod wiring;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use graph::{Graph, GraphNode};
+
+use self::evidence::Evidence;
+use self::stages::Tracer;
+use self::wiring::Wiring;
+use crate::config::Options;
+use crate::diagnostic::{Diagnostic, ObjectName, Severity, Stage};
+use crate::engine::inputs::Inputs;
+use crate::index::{Index, World};
+use crate::model::{Object, Workload};
+use crate::source::{Disk, FileTree, Sources, Span};
+use crate::support::Error;
+use crate::support::spelling::closest;
+use crate::support::wording::listed;
+
+pub struct Trace {
+    pub sources: Sources,
+    pub workloads: Vec<WorkloadTrace>,
+    pub graph: Graph,
+    /// Errors and warnings that stand in the way of none of these workloads.
+    pub other_findings: usize,
+    /// The first panic, if there was one. A stage may then look passed that was not checked.
+    pub own_failure: Option<String>,
+}
+
+pub struct WorkloadTrace {
+    pub object: ObjectName,
+    pub unit: String,
+    pub span: Span,
+    /// All of them, in order.
+    pub stages: Vec<StageTrace>,
+}
+
+pub struct StageTrace {
+    pub stage: Stage,
+    pub facts: Vec<String>,
+    /// Errors first, then warnings.
+    pub findings: Vec<Diagnostic>,
+    /// What could not be checked, each with the input that would settle it.
+    pub unknowns: Vec<String>,
+    /// Nothing at hand takes the workload through this stage, as when no Service selects it.
+    pub is_unused: bool,
+    /// The command that shows this stage on a live cluster.
+    pub command: Option<String>,
+}
+
+/// The worst comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Unused,
+    Passed,
+    Unknown,
+    AtRisk,
+    Fails,
+}
+
+impl Status {
+    pub fn of_finding(finding: &Diagnostic) -> Self {
+        match finding.severity {
+            Severity::Error => Self::Fails,
+            Severity::Warning => Self::AtRisk,
+            Severity::Note => Self::Unknown,
+        }
+    }
+}
+
+impl StageTrace {
+    pub fn status(&self) -> Status {
+        match self.findings.first() {
+            Some(worst) => Status::of_finding(worst),
+            None if !self.unknowns.is_empty() => Status::Unknown,
+            None if self.is_unused => Status::Unused,
+            None => Status::Passed,
+        }
+    }
+}
+
+impl WorkloadTrace {
+    pub fn status(&self) -> Status {
+        self.stages.iter().map(StageTrace::status).max().unwrap_or(Status::Unknown)
+    }
+}
+
+/// Traces every workload, or those that `wanted` names as `NAME` or `KIND/NAME`.
+pub fn trace(options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
+    let sources = Sources::default();
+    let inputs = Inputs::read(&FileTree::new(&sources, &Disk, &options.absolute_working_directory()?), options)?;
+    let world = World::new(options, &sources, &inputs.units, &inputs.cluster, inputs.previous.as_deref());
+    let units: Vec<_> = (0..world.units.len()).into_par_iter().map(|position| Index::new(&world, position)).collect();
+    let chosen = choose(&units, wanted)?;
+    let evidence = Evidence::gather(&world, &units, &inputs);
+    let wiring = Wiring::new(&units, &evidence);
+    let tracers: Vec<_> =
+        chosen.into_iter().map(|(unit, workload)| Tracer::new(unit, workload, &wiring, &evidence)).collect();
+    let workloads: Vec<_> = tracers.par_iter().map(Tracer::trace).collect();
+    let graph = Graph::new(&world, tracers.iter().zip(&workloads), &wiring, &evidence, wanted.is_none());
+
+    let key = |finding: &Diagnostic| (finding.rule.id, finding.span);
+    let shown = workloads.iter().flat_map(|workload| &workload.stages).flat_map(|stage| &stage.findings);
+    let mut seen: HashSet<_> = shown.map(key).collect();
+    let other_findings = evidence.all().filter(|it| it.severity > Severity::Note && seen.insert(key(it))).count();
+    let own_failure = evidence.all().find(|it| it.is_internal_error()).map(|it| it.message.clone());
+    Ok(Trace { sources, workloads, graph, other_findings, own_failure })
+}
+
+fn choose<'u, 'a>(units: &'u [Index<'a>], wanted: Option<&str>) -> Result<Vec<(&'u Index<'a>, Workload<'a>)>, Error> {
+    let is_asked_about = |(unit, it): &(&Index, Workload)| unit.unit.is_asked_about(it.object.id.position as usize);
+    let all = || units.iter().flat_map(|unit| unit.own.workloads().map(move |it| (unit, it))).filter(is_asked_about);
+    let Some(wanted) = wanted else { return Ok(all().collect()) };
+    let (kind, name) = wanted.split_once('/').map_or((None, wanted), |(kind, name)| (Some(kind), name));
+    let is_wanted = |object: &Object| object.name == name && kind.is_none_or(|it| object.kind.eq_ignore_ascii_case(it));
+    let chosen: Vec<_> = all().filter(|(_, workload)| is_wanted(workload.object)).collect();
+    if !chosen.is_empty() {
+        return Ok(chosen);
+    }
+    let names = || all().map(|(_, workload)| workload.object.name.as_str());
+    Err(Error::new(match closest(name, names()) {
+        Some(meant) => format!("there is no workload `{wanted}`; did you mean `{meant}`?"),
+        None => format!("there is no workload `{wanted}`; these files have {}", listed(names())),
+    }))
+}

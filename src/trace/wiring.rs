@@ -1,0 +1,133 @@
+//! Which objects lead to which, across all units.
+
+use foldhash::HashMap;
+use k8s_openapi::api::core::v1::Service;
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+
+use super::evidence::Evidence;
+use crate::diagnostic::Stage;
+use crate::index::{Index, Lookup, Unknown};
+use crate::model::gateway::{Reference, RouteSpec};
+use crate::model::{At, Object, ObjectId, Workload, at};
+use crate::predict::network::{
+    Attachment, Backend, all_routes, attach, backends, find_parent, only_definition, selected_pods,
+};
+
+#[derive(Default)]
+pub struct Wiring<'a> {
+    /// By workload. A Service that narrowly misses it counts too, since it was meant for it.
+    services: HashMap<ObjectId, Vec<At<'a, Service>>>,
+    budgets: HashMap<ObjectId, Vec<&'a Object>>,
+    /// By Service, again with the near misses.
+    backends: HashMap<ObjectId, Vec<Backend<'a>>>,
+    /// By route.
+    parents: HashMap<ObjectId, Vec<Parent<'a>>>,
+    /// The units' Services that select no workload at hand.
+    pub empty_services: Vec<At<'a, Service>>,
+    /// The units' backends whose Service is not at hand.
+    pub loose_backends: Vec<Backend<'a>>,
+}
+
+pub struct Parent<'a> {
+    pub reference: At<'a, Reference>,
+    pub attachment: Option<Attachment<'a>>,
+    /// The Gateway behind a parent that is a ListenerSet.
+    pub gateway: Option<&'a Object>,
+}
+
+fn listed<'m, T>(map: &'m HashMap<ObjectId, Vec<T>>, object: &Object) -> &'m [T] {
+    map.get(&object.id).map_or(&[], Vec::as_slice)
+}
+
+impl<'a> Wiring<'a> {
+    pub fn new(units: &[Index<'a>], evidence: &Evidence) -> Self {
+        let mut wiring = Self::default();
+        for unit in units {
+            unit.all::<Service>().for_each(|service| wiring.add_service(service, unit, evidence));
+            for referrer in all_routes(unit).chain(unit.all_objects("networking.k8s.io", "Ingress")) {
+                backends(referrer).into_iter().for_each(|backend| wiring.add_backend(backend, unit, evidence));
+                if let Some(route) = RouteSpec::of(referrer) {
+                    wiring.parents.entry(referrer.id).or_insert_with(|| parents_of(route, unit));
+                }
+            }
+            for budget in unit.all::<PodDisruptionBudget>() {
+                let Some(selector) = at!(budget.spec?.selector?) else { continue };
+                for workload in unit.select_nearby(budget.object().namespace(), selector.value.into()) {
+                    wiring.budgets.entry(workload.object.id).or_default().push(budget.object());
+                }
+            }
+        }
+        wiring
+    }
+
+    fn add_service(&mut self, service: At<'a, Service>, unit: &Index<'a>, evidence: &Evidence) {
+        let (object, mut workloads) = (service.object(), selected_pods(unit, service));
+        let is_own = object.id.origin == unit.origin;
+        if let Some(labels) = service.pod_selector().filter(|_| workloads.is_empty() && is_own) {
+            workloads = unit.select_elsewhere(object.namespace(), labels.value.into());
+        }
+        if workloads.is_empty() && is_own {
+            workloads.extend(meant(object, "", unit, evidence).filter_map(Workload::of).take(1));
+        }
+        if workloads.is_empty() && is_own {
+            self.empty_services.push(service);
+        }
+        for workload in workloads.iter().filter(|workload| is_own || workload.object.id.origin == unit.origin) {
+            self.services.entry(workload.object.id).or_default().push(service);
+        }
+    }
+
+    fn add_backend(&mut self, backend: Backend<'a>, unit: &Index<'a>, evidence: &Evidence) {
+        let service = match backend.service(unit) {
+            Lookup::Found(service) => Some(service.object()),
+            Lookup::Unknown(Unknown::Elsewhere) => {
+                only_definition(unit, ("", "Service"), backend.namespace, &backend.name)
+            }
+            Lookup::Unknown(_) => None,
+            Lookup::Absent(_) => {
+                meant(backend.referrer(), &backend.name.place.path(), unit, evidence).find(|it| it.is("", "Service"))
+            }
+        };
+        let is_own = |object: &Object| object.id.origin == unit.origin;
+        match service {
+            Some(service) if is_own(service) || is_own(backend.referrer()) => {
+                self.backends.entry(service.id).or_default().push(backend);
+            }
+            None if is_own(backend.referrer()) => self.loose_backends.push(backend),
+            _ => {}
+        }
+    }
+
+    pub fn services_of(&self, workload: &Workload) -> &[At<'a, Service>] {
+        listed(&self.services, workload.object)
+    }
+
+    pub fn budgets_of(&self, workload: &Workload) -> &[&'a Object] {
+        listed(&self.budgets, workload.object)
+    }
+
+    pub fn backends_to(&self, service: At<'_, Service>) -> &[Backend<'a>] {
+        listed(&self.backends, service.object())
+    }
+
+    pub fn parents_of(&self, referrer: &Object) -> &[Parent<'a>] {
+        listed(&self.parents, referrer)
+    }
+}
+
+/// The objects that the traffic findings at `path` of `object` name as near misses. The empty path is any.
+fn meant<'a>(object: &Object, path: &str, unit: &Index<'a>, evidence: &Evidence) -> impl Iterator<Item = &'a Object> {
+    let findings = evidence.on(object).filter(|found| found.diagnostic.stage == Stage::Traffic);
+    let at_path = findings.filter(move |found| path.is_empty() || found.path() == path);
+    at_path.flat_map(|found| &found.involved[1..]).map(|id| unit.world.object(*id))
+}
+
+fn parents_of<'a>(route: At<'a, RouteSpec>, unit: &Index<'a>) -> Vec<Parent<'a>> {
+    let parent = |reference| {
+        let attachment = attach(unit, route, reference);
+        let of_set = attachment.as_ref().map(|attachment| attachment.parent).and_then(|set| at!(set.parent_ref?));
+        let gateway = of_set.and_then(|reference| find_parent(unit, reference)?.found()).map(At::object);
+        Parent { reference, attachment, gateway }
+    };
+    at!(route.parent_refs).items().map(parent).collect()
+}
