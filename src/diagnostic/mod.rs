@@ -3,6 +3,7 @@
 mod fix;
 mod rule;
 pub mod secrets;
+mod shell_command;
 
 use std::fmt;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use fix::{Edit, Fix};
 pub(crate) use rule::rule;
 pub use rule::{Rule, Stage};
+pub use shell_command::ShellCommand;
 
 use crate::source::Span;
 
@@ -83,7 +85,7 @@ pub struct Diagnostic {
     /// What the user would have seen.
     pub symptom: Option<String>,
     /// The command that shows the symptom.
-    pub confirm: Option<String>,
+    pub confirm: Option<ShellCommand>,
     /// What to change.
     pub help: Option<String>,
     pub fix: Option<Fix>,
@@ -133,9 +135,10 @@ impl Diagnostic {
 
     /// Every sentence that a report may print.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let optional = [&mut self.label, &mut self.symptom, &mut self.confirm, &mut self.help].into_iter().flatten();
+        let optional = [&mut self.label, &mut self.symptom, &mut self.help].into_iter().flatten();
         let related = self.related.iter_mut().map(|related| &mut related.message);
-        std::iter::once(&mut self.message).chain(optional).chain(related)
+        let words = self.confirm.iter_mut().flat_map(ShellCommand::words_mut);
+        std::iter::once(&mut self.message).chain(optional).chain(words).chain(related)
     }
 
     pub fn with_label(self, label: impl Into<String>) -> Self {

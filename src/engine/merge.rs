@@ -4,13 +4,12 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use crate::diagnostic::{Diagnostic, Stage};
+use crate::diagnostic::{Diagnostic, ShellCommand, Stage};
 use crate::discover::UnitKind;
 use crate::index::World;
 use crate::model::{Object, Workload};
 use crate::rules::Finding;
 use crate::source::Sources;
-use crate::support::wording::shell_word;
 
 pub fn merge(mut diagnostics: Vec<Diagnostic>, findings: Vec<Vec<Finding>>, world: &World) -> Vec<Diagnostic> {
     let mut positions: HashMap<_, usize> = HashMap::default();
@@ -73,18 +72,18 @@ pub fn with_defaults(finding: Finding, world: &World) -> Diagnostic {
     diagnostic
 }
 
-pub fn dry_run_command(object: &Object, world: &World) -> String {
-    match world.unit_of(object).map(|unit| (unit.kind, shell_word(&unit.folder))) {
-        Some((UnitKind::Kustomization, folder)) => format!("kubectl apply --dry-run=server -k {folder}"),
-        Some((UnitKind::Chart, folder)) => format!("helm template {folder} | kubectl apply --dry-run=server -f -"),
-        Some((UnitKind::Flux, _)) => "flux get kustomizations --all-namespaces".into(),
-        Some((UnitKind::Argo, _)) => "argocd app list".into(),
-        Some((UnitKind::Folder | UnitKind::Listed, _)) => {
-            format!(
-                "kubectl apply --dry-run=server -f {}",
-                shell_word(&world.sources.file(object.node.span().file).name)
-            )
+pub fn dry_run_command(object: &Object, world: &World) -> ShellCommand {
+    let dry_run = ShellCommand::new("kubectl apply --dry-run=server");
+    match world.unit_of(object).map(|unit| (unit.kind, &unit.folder)) {
+        Some((UnitKind::Kustomization, folder)) => dry_run.then("-k").path(folder),
+        Some((UnitKind::Chart, folder)) => {
+            ShellCommand::new("helm template").path(folder).then("| kubectl apply --dry-run=server -f -")
         }
-        _ => "kubectl apply --dry-run=server -f -".into(),
+        Some((UnitKind::Flux, _)) => ShellCommand::new("flux get kustomizations --all-namespaces"),
+        Some((UnitKind::Argo, _)) => ShellCommand::new("argocd app list"),
+        Some((UnitKind::Folder | UnitKind::Listed, _)) => {
+            dry_run.then("-f").path(&world.sources.file(object.node.span().file).name)
+        }
+        _ => dry_run.then("-f -"),
     }
 }

@@ -7,7 +7,7 @@ use ecow::EcoString;
 
 use super::kinds::{self, Kind, Typed};
 use super::{At, Place};
-use crate::diagnostic::ObjectName;
+use crate::diagnostic::{ObjectName, ShellCommand};
 use crate::schema::selector::Labelled;
 use crate::yaml::{Decoded, Node, is_same_name};
 
@@ -163,15 +163,15 @@ impl Object {
     }
 
     /// `kubectl -n NAMESPACE ARGUMENTS`, for the command that confirms a finding.
-    pub fn kubectl(&self, arguments: impl fmt::Display) -> String {
+    pub fn kubectl(&self, arguments: &'static str) -> ShellCommand {
         match self.namespace() {
-            Some(namespace) => format!("kubectl -n {namespace} {arguments}"),
-            None => format!("kubectl {arguments}"),
+            Some(namespace) => ShellCommand::new("kubectl -n").word(namespace).then(arguments),
+            None => ShellCommand::new("kubectl").then(arguments),
         }
     }
 
-    pub fn describe_command(&self) -> String {
-        self.kubectl(format_args!("describe {} {}", self.kind.to_lowercase(), self.name))
+    pub fn describe_command(&self) -> ShellCommand {
+        self.kubectl("describe").word(self.kind.to_lowercase()).word(&self.name)
     }
 }
 

@@ -9,6 +9,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::rollout::Rollout;
 use super::{At, Object, Place, at};
+use crate::diagnostic::ShellCommand;
 use crate::schema::selector::{Labelled, Labels, Selector};
 use crate::yaml::Node;
 
@@ -162,12 +163,12 @@ impl<'a> Workload<'a> {
     }
 
     /// The command that shows the events of its Pods.
-    pub fn describe_pods_command(&self) -> String {
+    pub fn describe_pods_command(&self) -> ShellCommand {
         match (self.controller, self.selector()) {
             (Controller::Pod, _) => self.object.describe_command(),
-            (_, Some((selector, _))) => self.object.kubectl(format_args!("describe pods -l '{selector}'")),
+            (_, Some((selector, _))) => self.object.kubectl("describe pods -l").word(selector),
             // `describe` takes the start of a name.
-            (_, None) => self.object.kubectl(format_args!("describe pods {}-", self.object.name)),
+            (_, None) => self.object.kubectl("describe pods").word(format_args!("{}-", self.object.name)),
         }
     }
 

@@ -41,7 +41,7 @@ pub struct JsonDiagnostic<'a> {
     location: Location<'a>,
     related: Vec<JsonRelated<'a>>,
     symptom: Option<&'a str>,
-    confirm: Option<&'a str>,
+    confirm: Option<String>,
     help: Option<&'a str>,
     units: &'a [String],
 }
@@ -67,7 +67,7 @@ impl<'a> JsonDiagnostic<'a> {
                 .map(|it| JsonRelated { location: Location::of(it.span, sources), message: &it.message })
                 .collect(),
             symptom: diagnostic.symptom.as_deref(),
-            confirm: diagnostic.confirm.as_deref(),
+            confirm: diagnostic.confirm.as_ref().map(ToString::to_string),
             help: diagnostic.help.as_deref(),
             units: &diagnostic.units,
         }

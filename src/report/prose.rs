@@ -16,7 +16,8 @@ pub fn advice(diagnostic: &Diagnostic, outcome: &Outcome) -> Vec<(&'static str, 
         [] => None,
         several => Some(("units", listed(several))),
     };
-    let texts = [("symptom", &diagnostic.symptom), ("confirm", &diagnostic.confirm), ("help", &diagnostic.help)];
+    let confirm = diagnostic.confirm.as_ref().map(ToString::to_string);
+    let texts = [("symptom", &diagnostic.symptom), ("confirm", &confirm), ("help", &diagnostic.help)];
     units.into_iter().chain(texts.into_iter().filter_map(|(title, text)| Some((title, text.clone()?)))).collect()
 }
 

@@ -1,6 +1,6 @@
 //! A diagnostic under construction, which keeps its severity to what the files prove.
 
-use crate::diagnostic::{Diagnostic, Fix, Related, Severity, Stage};
+use crate::diagnostic::{Diagnostic, Fix, Related, Severity, ShellCommand, Stage};
 use crate::model::{Object, ObjectId, Origin, Place, has_placeholder};
 use crate::source::Span;
 
@@ -93,8 +93,8 @@ impl Finding {
         self
     }
 
-    pub fn confirm(&mut self, command: impl Into<String>) -> &mut Self {
-        self.diagnostic.confirm = Some(command.into());
+    pub fn confirm(&mut self, command: ShellCommand) -> &mut Self {
+        self.diagnostic.confirm = Some(command);
         self
     }
 

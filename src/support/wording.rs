@@ -21,12 +21,6 @@ pub fn listed<T: Display>(words: impl IntoIterator<Item = T>) -> String {
     }
 }
 
-/// A path as one word of a shell command.
-pub fn shell_word(path: &str) -> String {
-    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+@:".contains(c));
-    if is_plain { path.to_owned() } else { format!("'{}'", path.replace('\'', r"'\''")) }
-}
-
 /// "1 file", "2 files".
 pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
     if count == N::from(1) { format!("1 {noun}") } else { format!("{count} {noun}s") }
@@ -43,14 +37,6 @@ pub fn clip(text: &mut String) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_awkward_paths_are_quoted() {
-        assert_eq!(
-            ["base/é.yaml", "my app", "it's $(x)"].map(shell_word),
-            ["base/é.yaml", "'my app'", r"'it'\''s $(x)'"]
-        );
-    }
 
     #[test]
     fn long_lists_are_cut() {

@@ -16,7 +16,7 @@ use self::evidence::Evidence;
 use self::stages::Tracer;
 use self::wiring::Wiring;
 use crate::config::Options;
-use crate::diagnostic::{Diagnostic, ObjectName, Severity, Stage};
+use crate::diagnostic::{Diagnostic, ObjectName, Severity, ShellCommand, Stage};
 use crate::engine::inputs::Inputs;
 use crate::index::{Index, World};
 use crate::model::{Object, Workload};
@@ -53,7 +53,7 @@ pub struct StageTrace {
     /// Nothing at hand takes the workload through this stage, as when no Service selects it.
     pub is_unused: bool,
     /// The command that shows this stage on a live cluster.
-    pub command: Option<String>,
+    pub command: Option<ShellCommand>,
 }
 
 /// The worst comes last.

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::evidence::{Evidence, Found, is_within};
 use super::wiring::Wiring;
 use super::{StageTrace, Status, WorkloadTrace, requests};
-use crate::diagnostic::Stage;
+use crate::diagnostic::{ShellCommand, Stage};
 use crate::discover::{Unit, UnitKind};
 use crate::engine::merge::dry_run_command;
 use crate::index::Index;
@@ -116,8 +116,8 @@ impl<'t, 'a> Tracer<'t, 'a> {
                     _ => format!("{name} builds"),
                 });
                 match kind {
-                    UnitKind::Kustomization => Some(format!("kubectl kustomize {folder}")),
-                    UnitKind::Chart => Some(format!("helm template {folder}")),
+                    UnitKind::Kustomization => Some(ShellCommand::new("kubectl kustomize").path(folder)),
+                    UnitKind::Chart => Some(ShellCommand::new("helm template").path(folder)),
                     _ => None,
                 }
             }

@@ -6,6 +6,7 @@ use k8s_openapi::api::core::v1::{ContainerPort, Service, ServicePort};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::settings;
+use crate::diagnostic::ShellCommand;
 use crate::index::Index;
 use crate::model::{At, Place, Workload, at};
 
@@ -72,8 +73,8 @@ pub fn selected_pods<'a>(unit: &Index<'a>, service: At<'_, Service>) -> Vec<Work
 }
 
 /// The command that shows where a Service leads on a live cluster.
-pub fn endpoints_command(service: At<'_, Service>) -> String {
-    service.object().kubectl(format_args!("get endpointslices -l kubernetes.io/service-name={}", service.object().name))
+pub fn endpoints_command(service: At<'_, Service>) -> ShellCommand {
+    service.object().kubectl("get endpointslices -l kubernetes.io/service-name=").word(&service.object().name)
 }
 
 pub fn declared_ports<'a>(workload: &Workload<'a>) -> impl Iterator<Item = At<'a, ContainerPort>> + Clone + use<'a> {

@@ -48,7 +48,7 @@ pub use kustomization::{KUSTOMIZATION_NAMES, References};
 pub use print::print;
 
 use super::Rendering;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, ShellCommand};
 use crate::source::{FileTree, Listing};
 use crate::support::guard;
 use crate::yaml::Node;
@@ -157,10 +157,8 @@ impl<'a> Builder<'a> {
             }
         }
         for diagnostic in &mut build.diagnostics {
-            diagnostic.confirm = Some(format!(
-                "kustomize build {}",
-                crate::support::wording::shell_word(&self.files.tree.name_of(&kustomization.folder))
-            ));
+            let folder = self.files.tree.name_of(&kustomization.folder);
+            diagnostic.confirm = Some(ShellCommand::new("kustomize build").path(&folder));
         }
         build.files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
         build.files.dedup_by(|left, right| left.as_os_str() == right.as_os_str());

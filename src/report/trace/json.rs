@@ -36,7 +36,7 @@ struct JsonStage<'a> {
     facts: &'a [String],
     diagnostics: Vec<JsonDiagnostic<'a>>,
     unknowns: &'a [String],
-    command: Option<&'a str>,
+    command: Option<String>,
 }
 
 impl<'a> JsonStage<'a> {
@@ -47,7 +47,7 @@ impl<'a> JsonStage<'a> {
             facts: &stage.facts,
             diagnostics: stage.findings.iter().map(|finding| JsonDiagnostic::new(finding, sources)).collect(),
             unknowns: &stage.unknowns,
-            command: stage.command.as_deref(),
+            command: stage.command.as_ref().map(ToString::to_string),
         }
     }
 }

@@ -47,6 +47,6 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         )
         .related(other.pod_labels().map_or(other.object.name_place(), Into::into), "these labels match it too")
         .symptom(symptom)
-        .confirm(object.kubectl(format_args!("get pods -l '{selector}'")))
+        .confirm(object.kubectl("get pods -l").word(selector))
         .help("give each workload a label of its own in selector and template; a selector cannot change in place");
 }

@@ -120,7 +120,8 @@ impl Miss {
             .confirm(
                 workload
                     .object
-                    .kubectl(format_args!("auth can-i --list --as system:serviceaccount:{namespace}:{}", own.name)),
+                    .kubectl("auth can-i --list --as")
+                    .word(format_args!("system:serviceaccount:{namespace}:{}", own.name)),
             )
             .help(help);
     }

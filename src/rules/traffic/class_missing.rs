@@ -1,5 +1,6 @@
 use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
 
+use crate::diagnostic::ShellCommand;
 use crate::index::Unknown;
 use crate::model::gateway::{GROUP, Gateway};
 use crate::predict::network::find_target;
@@ -32,7 +33,7 @@ fn check_name(name: At<'_, String>, (group, kind): (&str, &str), unit: &Index, r
                 .absent(name, absence, format!("{object} is of {kind} {}, which is not there", *name))
                 .label("no such class")
                 .symptom("no controller picks it up, so it never gets an address")
-                .confirm(format!("kubectl get {}", kind.to_lowercase()))
+                .confirm(ShellCommand::new("kubectl get").word(kind.to_lowercase()))
                 .help(format!("install a controller for this class, or name one that exists (at hand: {known})"));
         }
     }
@@ -54,6 +55,6 @@ fn check_default(ingress: At<'_, Ingress>, unit: &Index, report: &mut Report) {
         .related(ingress.object(), "of no class")
         .related(class.object(), "not marked as the default")
         .symptom("most controllers ignore it, so it never gets an address")
-        .confirm("kubectl get ingressclass")
+        .confirm(ShellCommand::new("kubectl get ingressclass"))
         .help(format!("set `ingressClassName: {}`", class.object().name));
 }

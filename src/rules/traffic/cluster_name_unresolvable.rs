@@ -23,6 +23,6 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         .label("only the cluster's DNS knows this name")
         .related(cause, why)
         .symptom("the Pods start, and every lookup of the name fails with \"no such host\"")
-        .confirm(workload.object.kubectl(format_args!("exec {kind}/{name} -- cat /etc/resolv.conf")))
+        .confirm(workload.object.kubectl("exec").word(format_args!("{kind}/{name}")).then("-- cat /etc/resolv.conf"))
         .help(format!("set `dnsPolicy: {policy}`"));
 }

@@ -1,5 +1,6 @@
 use k8s_openapi::api::networking::v1::{Ingress, IngressClass};
 
+use crate::diagnostic::ShellCommand;
 use crate::model::Place;
 use crate::rules::prelude::*;
 
@@ -23,7 +24,7 @@ fn check(unit: &Index, report: &mut Report) {
     report
         .note(first, format!("{users} on ingress-nginx, which was retired in March 2026"))
         .symptom("it keeps working, but gets no more releases or security fixes")
-        .confirm("kubectl get pods -A -l app.kubernetes.io/name=ingress-nginx")
+        .confirm(ShellCommand::new("kubectl get pods -A -l app.kubernetes.io/name=ingress-nginx"))
         .help("move to the Gateway API or to another Ingress controller");
 }
 

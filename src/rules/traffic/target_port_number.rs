@@ -70,16 +70,13 @@ fn report_unlisted(
         namesake.is_some() || !(is_side || is_main_silent || is_mere_probe || service_ports(service).any(reaches));
     // Clients of a headless Service connect to the Pods themselves, on whichever port they like.
     let severity = if is_likely && !service.is_headless() { Severity::Warning } else { Severity::Note };
+    let forward = service.object().kubectl("port-forward").word(format_args!("service/{}", service.object().name));
     let message = format!("{service} sends port {} to {number}, but {workload} listens on {shown}", port.port);
     report
         .add(severity, port.target_place(), message)
         .label(if port.target_port.is_none() { "also the targetPort, since none is written" } else { "not declared" })
         .related(place, "the port that the Pods show")
         .symptom("the Service has endpoints, but connections to them are refused")
-        .confirm(service.object().kubectl(format_args!(
-            "port-forward service/{} :{}",
-            service.object().name,
-            port.port
-        )))
+        .confirm(forward.word(format_args!(":{}", port.port)))
         .help(format!("set `targetPort: {shown}`; if the program does listen on {number}, declare that port"));
 }

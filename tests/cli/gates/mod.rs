@@ -1,6 +1,8 @@
 //! The hook, the CI gate and the pull-request check, and what they share.
 
 mod baseline;
+#[cfg(unix)]
+mod commands;
 mod configuration;
 mod fixes;
 mod formats;

@@ -152,10 +152,14 @@ impl Applicant<'_, '_> {
             // The verdict rests on all bindings, wherever the one that is shown stands.
             finding.diagnostic.severity = severity;
         }
-        let groups: String = unit.options.groups.iter().map(|group| format!(" --as-group {group}")).collect();
+        let asked = place.object.kubectl("auth can-i").word(action.verb).word(action.target());
+        let mut command = asked.then("--as").word(self.user);
+        for group in &unit.options.groups {
+            command = command.then("--as-group").word(group);
+        }
         finding
             .symptom("`kubectl apply` fails with \"Forbidden\"")
-            .confirm(place.object.kubectl(format_args!("auth can-i {action} --as {}{groups}", self.user)))
+            .confirm(command)
             .help(format!("give the user a role that allows `{action}`, through a {binding}"))
     }
 }

@@ -37,16 +37,16 @@ impl Action<'_> {
 }
 
 /// "create deployments.apps".
+impl Action<'_> {
+    /// "deployments.apps".
+    pub fn target(&self) -> String {
+        if self.group.is_empty() { self.resource.to_string() } else { format!("{}.{}", self.resource, self.group) }
+    }
+}
+
 impl fmt::Display for Action<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "{} {}{}{}",
-            self.verb,
-            self.resource,
-            if self.group.is_empty() { "" } else { "." },
-            self.group
-        )
+        write!(formatter, "{} {}", self.verb, self.target())
     }
 }
 

@@ -4,7 +4,7 @@ use super::metadata::{ANNOTATION_BYTES, Standing, annotation_bytes};
 use super::review::{Refusal, for_each_repeat};
 use super::vocabulary::*;
 use super::{TOO_LARGE, container};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Severity, ShellCommand};
 use crate::discover::Apply;
 use crate::model::{LAST_APPLIED, Workload};
 use crate::support::limits::LIST_ITEMS;
@@ -122,7 +122,7 @@ fn only_with(refusal: Refusal<'_>, faulty: Apply, way: Apply) -> Refusal<'_> {
         Apply::ServerSide => "`kubectl apply --server-side` and Flux fail; client-side apply lets it pass",
         _ => "`kubectl apply` fails, unless it runs with --server-side",
     };
-    let confirm = "kubectl apply --server-side --dry-run=server -f FILE";
+    let confirm = ShellCommand::new("kubectl apply --server-side --dry-run=server -f FILE");
     refusal.at_most(if way == Apply::Unknown { Severity::Warning } else { Severity::Note }).with(|finding| {
         if faulty == Apply::ServerSide { finding.symptom(symptom).confirm(confirm) } else { finding.symptom(symptom) }
     })
