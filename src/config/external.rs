@@ -1,5 +1,9 @@
 //! Objects that exist although no file defines them.
 
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
 /// Only its identity is known: not its keys, ports or labels.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ExternalObject {
@@ -10,17 +14,64 @@ pub struct ExternalObject {
     pub namespace: Option<String>,
 }
 
-impl ExternalObject {
-    pub fn may_be_in(&self, namespace: Option<&str>) -> bool {
-        self.namespace.as_deref().zip(namespace).is_none_or(|(own, wanted)| own == wanted)
+const WORKLOAD_KINDS: [&str; 8] =
+    ["Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Rollout"];
+
+/// All that the configuration lists, by kind.
+#[derive(Clone, Debug, Default)]
+pub struct Externals(Arc<HashMap<String, Names>>);
+
+#[derive(Debug, Default)]
+struct Names {
+    whole: HashMap<String, Namespaces>,
+    /// What stands before a `*`.
+    starts: HashMap<String, Namespaces>,
+    any: Namespaces,
+}
+
+#[derive(Debug, Default)]
+struct Namespaces {
+    has_all: bool,
+    named: HashSet<String>,
+}
+
+impl Namespaces {
+    fn add(&mut self, namespace: Option<&String>) {
+        self.has_all |= namespace.is_none();
+        self.named.extend(namespace.cloned());
     }
 
-    pub fn has_pods(&self) -> bool {
-        ["Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Rollout"]
-            .contains(&&*self.kind)
+    fn may_include(&self, namespace: Option<&str>) -> bool {
+        self.has_all || namespace.is_none_or(|namespace| self.named.contains(namespace))
+    }
+}
+
+impl Externals {
+    pub fn new(objects: Vec<ExternalObject>) -> Self {
+        let mut by_kind: HashMap<String, Names> = HashMap::default();
+        for ExternalObject { kind, name, namespace } in objects {
+            let names = by_kind.entry(kind).or_default();
+            let entry = match name.strip_suffix('*') {
+                Some(start) => names.starts.entry(start.to_owned()),
+                None => names.whole.entry(name),
+            };
+            entry.or_default().add(namespace.as_ref());
+            names.any.add(namespace.as_ref());
+        }
+        Self(Arc::new(by_kind))
     }
 
-    pub fn is_named(&self, name: &str) -> bool {
-        self.name.strip_suffix('*').map_or(self.name == name, |start| name.starts_with(start))
+    pub fn has(&self, kind: &str, namespace: Option<&str>, name: &str) -> bool {
+        let Some(names) = self.0.get(kind) else { return false };
+        let by_start = (0..=name.len()).filter_map(|length| names.starts.get(name.get(..length)?));
+        names.whole.get(name).into_iter().chain(by_start).any(|namespaces| namespaces.may_include(namespace))
+    }
+
+    pub fn has_workload(&self, namespace: Option<&str>, name: &str) -> bool {
+        WORKLOAD_KINDS.iter().any(|kind| self.has(kind, namespace, name))
+    }
+
+    pub fn has_any_workload(&self, namespace: Option<&str>) -> bool {
+        WORKLOAD_KINDS.iter().filter_map(|kind| self.0.get(*kind)).any(|names| names.any.may_include(namespace))
     }
 }

@@ -9,11 +9,11 @@ mod user;
 
 use std::path::PathBuf;
 
-pub use external::ExternalObject;
 pub use levels::Level;
 pub use node_pool::NodePool;
 pub use units::{HelmOptions, UnitOptions};
 
+use self::external::Externals;
 use self::levels::Levels;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::schema::KubeVersion;
@@ -62,7 +62,7 @@ pub struct Options {
     /// A file from `--write-baseline`, whose findings are left out.
     pub baseline: Option<PathBuf>,
     pub(crate) levels: Levels,
-    pub(crate) external: Vec<ExternalObject>,
+    pub(crate) external: Externals,
 }
 
 impl Options {

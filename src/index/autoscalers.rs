@@ -1,25 +1,22 @@
 //! Which autoscaler scales which object.
 
-use ecow::EcoString;
-use foldhash::HashMap;
-
+use super::namesakes::Namesakes;
 use super::{Index, Lookup, World};
-use crate::model::{Autoscaler, Object, ObjectId, Origin};
+use crate::model::{Autoscaler, Object, Origin};
 
 /// The autoscalers of all units and of the cluster, by the name of their target.
-pub(super) struct ByTargetName(HashMap<EcoString, Vec<ObjectId>>);
+pub(super) struct ByTargetName(Namesakes);
 
 impl ByTargetName {
     pub(super) fn new(world: &World) -> Self {
-        let mut by_name: HashMap<EcoString, Vec<ObjectId>> = HashMap::default();
         let written = world.units.iter().flat_map(|applied| &applied.objects);
         let existing = Autoscaler::KINDS.into_iter().flat_map(|(group, kind)| world.cluster.of_kind(group, kind));
         // An owned one is the HorizontalPodAutoscaler that KEDA or an operator made from something else.
         let existing = existing.filter(|object| object.node.get_path(&["metadata", "ownerReferences"]).is_none());
-        for autoscaler in written.chain(existing).filter_map(Autoscaler::of) {
-            by_name.entry(autoscaler.target_name.into()).or_default().push(autoscaler.object.id);
-        }
-        Self(by_name)
+        let autoscalers = written.chain(existing).filter_map(Autoscaler::of);
+        Self(Namesakes::new(
+            autoscalers.map(|scaler| (scaler.target_name, scaler.object.namespace(), scaler.object.id)),
+        ))
     }
 }
 
@@ -57,7 +54,7 @@ impl<'a> Index<'a> {
             origin if origin == self.origin || origin == home => true,
             origin => self.is_beside(object) && !has_own_target(origin),
         };
-        let candidates = by_name.0.get(name).into_iter().flatten().map(|&id| self.object(id));
+        let candidates = by_name.0.get(name, namespace).map(|id| self.object(id));
         let candidates = candidates.filter(|object| object.may_be_in(namespace)).filter(is_in_reach);
         candidates.filter_map(Autoscaler::of).filter(|it| (it.target_group, it.target_kind) == (group, kind)).collect()
     }

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::Container;
 
 use super::{Config, Index, Key, Lookup};
 use crate::model::{At, ConfigKind, Place, at};
-use crate::support::limits;
+use crate::support::{limits, spelling};
 
 /// A variable whose value the files give. Those from Secrets are left out, so that no message can quote one.
 #[derive(Clone, Copy)]
@@ -16,24 +16,26 @@ pub struct Variable<'a> {
 }
 
 impl<'a> Index<'a> {
-    /// In the order that they are set, so that the last of a name wins.
-    pub fn variables(&self, container: At<'a, Container>, is_wanted: impl Fn(&str) -> bool) -> Vec<Variable<'a>> {
-        let data = |name: &str| {
-            let object = self.find_object("", "ConfigMap", container.object().namespace(), name).found()?;
-            Some(object.place().key("data"))
-        };
+    /// In the order that they are set, so that the last of a name wins. `question` names what `is_wanted` asks.
+    pub fn variables(
+        &self,
+        container: At<'a, Container>,
+        question: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Vec<Variable<'a>> {
+        let config_map = |name: &str| self.find_object("", "ConfigMap", container.object().namespace(), name).found();
         let maps = container
             .value
             .env_from
             .iter()
             .flatten()
             .take(limits::COMPARED_ENTRIES)
-            .filter_map(|it| data(&it.config_map_ref.as_ref()?.name));
-        let imported = maps.flat_map(Place::entries).filter(|(name, _)| is_wanted(name));
+            .filter_map(|it| config_map(&it.config_map_ref.as_ref()?.name));
+        let imported = maps.flat_map(|object| self.data_entries(object, question, &is_wanted));
         let written = at!(container.env?).into_iter().flat_map(|list| list.items()).filter(|it| is_wanted(&it.name));
         let written = written.filter_map(|variable| {
             let place = match variable.value.value_from.as_ref().and_then(|it| it.config_map_key_ref.as_ref()) {
-                Some(reference) => data(&reference.name)?.key(&reference.key),
+                Some(reference) => self.config_entry(config_map(&reference.name)?, "data", &reference.key),
                 None => variable.place.key("value"),
             };
             Some((variable.value.name.as_str(), place))
@@ -60,14 +62,18 @@ impl<'a> Index<'a> {
             })
     }
 
-    /// The names of the container's variables, as far as the files give them.
-    pub fn variable_names(&self, container: At<'a, Container>) -> Vec<String> {
+    /// The variable of the container that `name` is most likely a slip for, as far as the files give them.
+    pub fn closest_variable(&self, container: At<'a, Container>, name: &str) -> Option<String> {
         let mut names: Vec<String> = container.env.iter().flatten().map(|variable| variable.name.clone()).collect();
         for (prefix, config) in self.imports(container) {
-            let keys = config.found().and_then(|config| config.keys()).unwrap_or_default();
-            names.extend(keys.into_iter().map(|key| format!("{prefix}{key}")));
+            let Some(keys) = config.found().and_then(|config| self.key_list(&config)) else { continue };
+            if prefix.is_empty() {
+                names.extend(keys.closest(name).map(String::from));
+            } else {
+                names.extend(keys.names().iter().map(|key| format!("{prefix}{key}")));
+            }
         }
-        names
+        spelling::closest(name, names)
     }
 
     fn has_service_for(&self, container: At<'a, Container>, variable: &str) -> bool {

@@ -3,7 +3,7 @@
 use k8s_openapi::api::scheduling::v1::PriorityClass;
 
 use super::Index;
-use crate::model::{At, Object, Origin, Workload};
+use crate::model::{At, Object, ObjectId, Origin, Workload};
 use crate::schema::selector::Labelled;
 use crate::yaml::Node;
 
@@ -82,8 +82,11 @@ impl<'a> Index<'a> {
 
     /// The class of Pods that name none.
     pub fn default_priority_class(&self) -> Option<At<'a, PriorityClass>> {
-        self.all::<PriorityClass>()
-            .filter(|class| class.global_default == Some(true))
-            .min_by_key(|class| class.value.value)
+        struct DefaultClass(Option<ObjectId>);
+        let default = self.memo(|| {
+            let defaults = self.all::<PriorityClass>().filter(|class| class.global_default == Some(true));
+            DefaultClass(defaults.min_by_key(|class| class.value.value).map(|class| class.object().id))
+        });
+        self.object(default.0?).typed()
     }
 }

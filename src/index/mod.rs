@@ -1,8 +1,10 @@
 //! What one unit can see, by name and by label. Every lookup is found, absent or unknown.
 
 mod alternatives;
+mod answers;
 mod autoscalers;
 mod clusters;
+mod config_keys;
 mod definitions;
 mod effective_pod;
 mod environment;
@@ -11,7 +13,9 @@ mod groups;
 mod injection;
 mod live;
 mod lookup;
+mod marks;
 mod memo;
+mod namesakes;
 mod near_miss;
 mod operators;
 mod pod_count;
@@ -20,6 +24,8 @@ mod pods;
 mod resources;
 mod secret_makers;
 mod secrets;
+mod selecting;
+mod selection;
 mod services;
 mod store;
 mod world;
@@ -28,17 +34,22 @@ use std::any::Any;
 use std::sync::Arc;
 
 pub use clusters::{Clusters, ListedCluster};
+pub use config_keys::{KeyList, MANY_KEYS};
 pub use definitions::{Definition, gateway_kind};
 pub use effective_pod::EffectivePod;
+pub use groups::FEW;
 pub use injection::InjectedSidecar;
 pub use live::{BUILT_IN_PRIORITIES, has_ended};
 pub use lookup::{Absence, Lookup, Unknown};
+pub use marks::SelectorTable;
+pub use namesakes::Namesakes;
 pub use near_miss::NearMiss;
 pub use pod_count::{RolloutBudget, scaled};
 pub use pod_near_miss::stem;
 pub use resources::{Provenance, Resources, Setting, Side};
 pub use secret_makers::SECRETS_STORE_GROUP;
 pub use secrets::{Config, Key};
+pub use selection::Selection;
 pub use store::Store;
 pub use world::{Applied, World};
 
@@ -128,8 +139,7 @@ impl<'a> Index<'a> {
             return Lookup::Found(object);
         }
         let existing = find_in(&self.world.cluster);
-        let mut external = self.options.external.iter();
-        if existing.is_none() && external.any(|it| it.kind == kind && it.is_named(name) && it.may_be_in(namespace)) {
+        if existing.is_none() && self.options.external.has(kind, namespace, name) {
             return Lookup::Unknown(Unknown::External);
         }
         if let Some(removed) = self.previous.as_ref().and_then(find_in)
@@ -145,7 +155,7 @@ impl<'a> Index<'a> {
         if has_placeholder(name) || namespace.is_some_and(has_placeholder) {
             return Lookup::Unknown(Unknown::Placeholder);
         }
-        let elsewhere = || self.world.everything().named(group, kind, name).filter(|it| it.may_be_in(namespace));
+        let elsewhere = || self.world.everything().named_in(group, kind, namespace, name);
         let mut beside = elsewhere().filter(|object| self.is_beside(object));
         match (beside.next(), beside.next()) {
             (Some(only), None) => Lookup::Found(only),

@@ -51,9 +51,9 @@ impl<'a> Index<'a> {
         if selector.pairs().any(|(key, _)| key.ends_with("gateway-name")) {
             return Lookup::Unknown(Unknown::Operator);
         }
-        let external = || self.options.external.iter().filter(|it| it.has_pods() && it.may_be_in(namespace));
+        let external = &self.options.external;
         let names = || selector.pairs().map(|(_, value)| value).chain(subject.map(|subject| subject.name.as_str()));
-        if external().any(|workload| names().any(|name| workload.is_named(name))) {
+        if names().any(|name| external.has_workload(namespace, name)) {
             return Lookup::Unknown(Unknown::External);
         }
         let nearest = pod_near_miss::nearest(self, subject, namespace, selector);
@@ -65,7 +65,7 @@ impl<'a> Index<'a> {
             return self.not_found(namespace, || Some(NearMiss::removed(removed.object)));
         }
         let maker = self.operator_in(namespace).map(|_| Unknown::Operator);
-        let maker = maker.or(external().next().map(|_| Unknown::External));
+        let maker = maker.or(external.has_any_workload(namespace).then_some(Unknown::External));
         let gap = self.gap_in(namespace);
         // What an operator or another unit's chart makes does not explain away a slip. An unread part of this unit may.
         let is_own_gap = gap.is_some_and(|gap| self.unit.gaps.as_ptr_range().contains(&std::ptr::from_ref(gap)));

@@ -1,13 +1,10 @@
 //! Lookups of Secrets and ConfigMaps, which also know the ones that a controller will create.
 
-use std::borrow::Cow;
-
-use base64::prelude::{BASE64_STANDARD, Engine};
 use ecow::EcoString;
 use foldhash::HashMap;
 
 use super::secret_makers::{Made, is_operator_object, made_by};
-use super::{Index, Lookup, NearMiss, Unknown};
+use super::{Index, Lookup, Namesakes, NearMiss, Unknown};
 use crate::model::{ConfigKind, Object, ObjectId, Origin, Place, has_placeholder};
 use crate::support::spelling;
 
@@ -80,22 +77,6 @@ impl<'a> Config<'a> {
         }
     }
 
-    /// The value of a key, where the object itself is at hand.
-    pub fn value(&self, key: &'a str) -> Option<(Cow<'a, [u8]>, Place<'a>)> {
-        let Self::Written(object) = self else { return None };
-        let (encoded, plain) = if object.kind == "Secret" { ("data", "stringData") } else { ("binaryData", "data") };
-        let (encoded, plain) = (object.place().key(encoded).key(key), object.place().key(plain).key(key));
-        match plain.text() {
-            Some(text) => Some((text.as_bytes().into(), plain)),
-            None => {
-                // What does not decode, such as text that sops encrypted, stands for itself.
-                let text = encoded.text()?;
-                let decoded = BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
-                Some((decoded.map_or(text.as_bytes().into(), Cow::Owned), encoded))
-            }
-        }
-    }
-
     /// `None` when it is not known.
     pub fn secret_type(&self) -> Option<&'a str> {
         match self {
@@ -105,7 +86,7 @@ impl<'a> Config<'a> {
         }
     }
 
-    fn key(&self, key: &str) -> Key {
+    pub(super) fn key(&self, key: &str) -> Key {
         if let Self::Written(object) = self {
             // A key with a null value may be dropped or kept as empty, depending on how it is applied.
             let has = |field| object.node.get(field).is_some_and(|map| map.entry(key).is_some());
@@ -135,36 +116,31 @@ fn is_open(object: &Object) -> bool {
         || key_maps(object).any(|map| map.node().is_some_and(|node| !node.is_map()))
 }
 
-type ByName = HashMap<EcoString, Vec<ObjectId>>;
-
-#[derive(Default)]
 struct Makers {
-    by_made_name: ByName,
-    by_own_name: ByName,
-    operator_objects: ByName,
+    by_made_name: Namesakes,
+    by_own_name: Namesakes,
+    operator_objects: Namesakes,
     by_origin: HashMap<Origin, Vec<(EcoString, ObjectId)>>,
 }
 
 impl Makers {
     fn of<'a>(objects: impl Iterator<Item = &'a Object>) -> Self {
-        let mut makers = Self::default();
-        let add = |table: &mut ByName, name: &str, id| {
-            let ids: &mut Vec<_> = table.entry(name.into()).or_default();
-            if ids.last() != Some(&id) {
-                ids.push(id);
-            }
-        };
+        let (mut made_names, mut own_names, mut operator_objects) = (Vec::new(), Vec::new(), Vec::new());
+        let mut by_origin: HashMap<_, Vec<_>> = HashMap::default();
         for object in objects {
             for made in made_by(object) {
-                add(&mut makers.by_made_name, made.name, object.id);
-                add(&mut makers.by_own_name, &object.name, object.id);
-                makers.by_origin.entry(object.id.origin).or_default().push((made.name.into(), object.id));
+                let namespace = object.namespace().filter(|_| !made.is_anywhere);
+                made_names.push((made.name, namespace, object.id));
+                own_names.push((object.name.as_str(), namespace, object.id));
+                by_origin.entry(object.id.origin).or_default().push((made.name.into(), object.id));
             }
             if is_operator_object(object) {
-                add(&mut makers.operator_objects, &object.name, object.id);
+                operator_objects.push((object.name.as_str(), object.namespace(), object.id));
             }
         }
-        makers
+        let [by_made_name, by_own_name, operator_objects] =
+            [made_names, own_names, operator_objects].map(Namesakes::new);
+        Self { by_made_name, by_own_name, operator_objects, by_origin }
     }
 }
 
@@ -181,9 +157,9 @@ impl<'a> Index<'a> {
         if let Some((_, key)) = IN_EVERY_NAMESPACE.iter().find(|it| kind == ConfigKind::ConfigMap && it.0 == name) {
             return Lookup::Found(Config::BuiltIn(*key));
         }
-        let (before, made): (Vec<_>, Vec<_>) = (self.made_as(kind, name).into_iter().filter(|made| !made.only_merges))
-            .partition(|made| matches!(made.place.object.id.origin, Origin::Previous(_)));
-        let (in_reach, apart): (Vec<_>, Vec<_>) = made.into_iter().partition(|made| made.may_be_in(namespace));
+        let made_in = |namespace| self.made_as(kind, namespace, name).filter(|made| !made.only_merges);
+        let (before, in_reach): (Vec<_>, Vec<_>) =
+            made_in(namespace).partition(|made| matches!(made.place.object.id.origin, Origin::Previous(_)));
         let is_at_hand = |made: &&Made| self.is_at_hand(made.place.object);
         match (in_reach.iter().find(is_at_hand), in_reach.as_slice()) {
             (Some(made), _) => return Lookup::Found(Config::Made(made.clone())),
@@ -195,16 +171,20 @@ impl<'a> Index<'a> {
         if self.has_operator_for(namespace, name) {
             return Lookup::Unknown(Unknown::Operator);
         }
-        let removed = before.iter().find(|made| made.may_be_in(namespace)).map(|it| NearMiss::removed(it.place.object));
+        let removed = before.first().map(|it| NearMiss::removed(it.place.object));
         absence.near_miss = (removed.or(absence.near_miss))
-            .or_else(|| apart.iter().find(is_at_hand).map(|it| NearMiss::other_namespace(it.place.object, namespace)))
+            .or_else(|| {
+                made_in(None)
+                    .find(|made| is_at_hand(&made))
+                    .map(|it| NearMiss::other_namespace(it.place.object, namespace))
+            })
             .or_else(|| self.made_under_other_name(kind, namespace, name));
         Lookup::Absent(absence)
     }
 
     /// Whether a Secret or ConfigMap has a key, counting what controllers will merge into it.
     pub fn find_key(&self, config: &Config<'a>, key: &str) -> Key {
-        let own = config.key(key);
+        let own = self.key_in(config, key);
         let (kind, name, namespace) = match config {
             Config::Written(it) if own == Key::Absent => {
                 let kind = if it.kind == "Secret" { ConfigKind::Secret } else { ConfigKind::ConfigMap };
@@ -216,13 +196,13 @@ impl<'a> Index<'a> {
         let adds_to_it = |made: &Made| {
             let maker = made.place.object;
             let is_itself = config.place().is_some_and(|place| place.object.id == maker.id);
-            !is_itself && made.may_be_in(namespace) && (made.only_merges || self.is_at_hand(maker))
+            !is_itself && (made.only_merges || self.is_at_hand(maker))
         };
-        let mut others = self.made_as(kind, name).into_iter().filter(adds_to_it);
+        let mut others = self.made_as(kind, namespace, name).filter(adds_to_it);
         others.find_map(|made| Some(Config::Made(made).key(key)).filter(|&it| it != Key::Absent)).unwrap_or(Key::Absent)
     }
 
-    fn is_at_hand(&self, object: &Object) -> bool {
+    pub fn is_at_hand(&self, object: &Object) -> bool {
         object.id.origin == self.origin || object.id.origin == Origin::Live
     }
 
@@ -230,22 +210,23 @@ impl<'a> Index<'a> {
         self.world.memo(|| Makers::of(self.world.all_objects()))
     }
 
-    fn listed(&self, table: &ByName, name: &str) -> impl Iterator<Item = &'a Object> {
-        table.get(name).into_iter().flatten().map(|&id| self.object(id))
+    fn listed(&self, table: &Namesakes, namespace: Option<&str>, name: &str) -> impl Iterator<Item = &'a Object> {
+        table.get(name, namespace).map(|id| self.object(id))
     }
 
-    /// In every unit and namespace, and in the previous state.
-    fn made_as(&self, kind: ConfigKind, name: &str) -> Vec<Made<'a>> {
-        let makers = self.makers();
-        let made = self.listed(&makers.by_made_name, name).flat_map(made_by);
-        made.filter(|made| made.kind == kind && made.name == name).collect()
+    /// In every unit, and in the previous state.
+    fn made_as(&self, kind: ConfigKind, namespace: Option<&str>, name: &str) -> impl Iterator<Item = Made<'a>> {
+        let made = self.listed(&self.makers().by_made_name, namespace, name).flat_map(made_by);
+        made.filter(move |made| made.kind == kind && made.name == name && made.may_be_in(namespace))
     }
 
     fn has_operator_for(&self, namespace: Option<&str>, name: &str) -> bool {
         let makers = self.makers();
         let starts = name.match_indices('-').map(|(end, _)| &name[..end]);
-        let mut owners =
-            starts.chain([name]).chain(name.split('.')).flat_map(|it| self.listed(&makers.operator_objects, it));
+        let mut owners = starts
+            .chain([name])
+            .chain(name.split('.'))
+            .flat_map(|it| self.listed(&makers.operator_objects, namespace, it));
         owners.any(|owner| owner.may_be_in(namespace) && !matches!(owner.id.origin, Origin::Previous(_)))
     }
 
@@ -253,7 +234,7 @@ impl<'a> Index<'a> {
     fn made_under_other_name(&self, kind: ConfigKind, namespace: Option<&str>, name: &str) -> Option<NearMiss<'a>> {
         let makers = self.makers();
         let fits = |made: &Made| made.kind == kind && !made.only_merges && made.may_be_in(namespace);
-        let namesakes = self.listed(&makers.by_own_name, name).filter(|maker| self.is_at_hand(maker));
+        let namesakes = self.listed(&makers.by_own_name, namespace, name).filter(|maker| self.is_at_hand(maker));
         let made = namesakes.flat_map(made_by).find(fits).or_else(|| {
             let own = makers.by_origin.get(&self.origin)?.iter().take(MOST_MADE_NAMES_COMPARED);
             let mut similar = own.filter(|(made, _)| spelling::slips(name, made).is_some());

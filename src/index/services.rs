@@ -3,11 +3,9 @@
 use foldhash::HashMap;
 use k8s_openapi::api::core::v1::Service;
 
-use super::Index;
+use super::{FEW, Index};
 use crate::model::{At, ObjectId, Workload, at};
 use crate::schema::selector::Labels;
-
-struct ServicesByWorkload(HashMap<ObjectId, Vec<ObjectId>>);
 
 impl<'a> At<'a, Service> {
     /// `None` when Kubernetes picks no Pods for it: an empty selector is none, and an alias ignores its own.
@@ -25,19 +23,29 @@ impl<'a> At<'a, Service> {
 }
 
 impl<'a> Index<'a> {
-    /// The Services of the unit and of the cluster that select the Pods of a workload.
+    /// The Services of the unit and of the cluster that select the Pods of a workload. Of many that have the same
+    /// selector and ports, the first two stand for all.
     pub fn services_of(&self, workload: &Workload) -> Vec<At<'a, Service>> {
-        let by_workload = self.memo(|| {
-            let mut by_workload: HashMap<_, Vec<_>> = HashMap::default();
-            for service in self.all::<Service>() {
-                let Some(labels) = service.pod_selector() else { continue };
-                for workload in self.select(service.object().namespace(), labels.value.into()) {
-                    by_workload.entry(workload.object.id).or_default().push(service.object().id);
-                }
+        let mut ids = Vec::new();
+        for group in self.groups_selecting::<Service>(workload, |service| Some(service.pod_selector()?.value.into())) {
+            if group.len() <= FEW {
+                ids.extend(self.current(group));
+            } else {
+                ids.extend(self.remember(format_args!("Services like {:?}", group[0]), || self.two_of_each(group)));
             }
-            ServicesByWorkload(by_workload)
-        });
-        let ids = by_workload.0.get(&workload.object.id).into_iter().flatten();
-        ids.filter_map(|id| self.object(*id).typed()).collect()
+        }
+        ids.sort_unstable();
+        ids.into_iter().filter_map(|id| self.object(id).typed()).collect()
+    }
+
+    fn two_of_each(&self, group: &[ObjectId]) -> Vec<ObjectId> {
+        let (mut counts, mut kept) = (HashMap::<_, usize>::default(), Vec::new());
+        for service in self.current(group).filter_map(|id| self.object(id).typed::<Service>()) {
+            let ports = format!("{:?}", service.spec.as_ref().map(|spec| &spec.ports));
+            let count = counts.entry((ports, service.is_headless())).or_default();
+            *count += 1;
+            kept.extend((*count <= 2).then_some(service.object().id));
+        }
+        kept
     }
 }

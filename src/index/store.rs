@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use super::groups::Groups;
+use super::groups::{FEW, Groups, Merged, Scope, merged};
+use super::marks::Mark;
 use super::near_miss::{NearMiss, SortedNames};
 use crate::model::{Object, Workload};
 use crate::schema::selector::Selector;
 use crate::yaml::is_same_name;
 
-/// The positions of so few objects that a scan is faster than building a table.
-const FEW: [u32; 8] = [0, 1, 2, 3, 4, 5, 6, 7];
+const FEW_POSITIONS: [u32; FEW] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /// Results keep the order in which the objects were given.
 #[derive(Clone)]
@@ -30,11 +30,13 @@ struct Shared<'a> {
     objects: Vec<&'a Object>,
     by_kind: OnceLock<Groups>,
     by_name: OnceLock<Groups>,
+    by_full_name: OnceLock<Groups>,
     /// Objects with no namespace stand under the empty name.
     by_namespace: OnceLock<Groups>,
     /// Those of a kind that has a Pod template, also if they lack it.
     with_templates: OnceLock<Vec<u32>>,
     by_pod_label: OnceLock<Groups>,
+    by_pod_mark: OnceLock<Groups>,
     sorted_names: Mutex<HashMap<EcoString, Arc<SortedNames>>>,
 }
 
@@ -70,7 +72,7 @@ impl<'a> Store<'a> {
     {
         let objects = &self.shared.objects;
         let build = || Groups::new(objects.iter().map(|object| key_of(object)).zip(0..));
-        FEW.get(..objects.len()).unwrap_or_else(|| table.get_or_init(build).get(key))
+        FEW_POSITIONS.get(..objects.len()).unwrap_or_else(|| table.get_or_init(build).get(key))
     }
 
     fn with_kind(&self, kind: &str) -> &[u32] {
@@ -86,16 +88,50 @@ impl<'a> Store<'a> {
         self.named("", "", "").next();
     }
 
+    fn with_name(&self, kind: &str, name: &str) -> &[u32] {
+        self.candidates(&self.shared.by_name, |object| (object.kind.as_str(), object.name.as_str()), (kind, name))
+    }
+
+    fn with_full_name(&self, kind: &str, namespace: Option<&str>, name: &str) -> &[u32] {
+        fn key_of(object: &Object) -> (&str, Option<&str>, &str) {
+            (&object.kind, object.namespace(), &object.name)
+        }
+        self.candidates(&self.shared.by_full_name, key_of, (kind, namespace, name))
+    }
+
     /// In every namespace.
     pub fn named(&self, group: &str, kind: &str, name: &str) -> impl Iterator<Item = &'a Object> {
-        let candidates = self.candidates(&self.shared.by_name, |it| (it.kind.as_str(), it.name.as_str()), (kind, name));
-        self.at(candidates).filter(move |object| object.is(group, kind) && is_same_name(&object.name, name))
+        self.at(self.with_name(kind, name)).filter(move |object| has_name(object, group, kind, name))
+    }
+
+    /// Those of [`Self::named`] that may be in `namespace`.
+    pub fn named_in(
+        &self,
+        group: &str,
+        kind: &str,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Object> {
+        let positions = match self.with_name(kind, name) {
+            many if many.len() > FEW && namespace.is_some() => {
+                merged([namespace, None].map(|namespace| self.with_full_name(kind, namespace, name)))
+            }
+            all => merged([all]),
+        };
+        let objects = positions.map(|position| self.get(position));
+        objects.filter(move |object| has_name(object, group, kind, name) && object.may_be_in(namespace))
     }
 
     /// The one in exactly this namespace, else one that may be in it. Of two definitions the last is applied last.
     pub fn find(&self, group: &str, kind: &str, namespace: Option<&str>, name: &str) -> Option<&'a Object> {
-        let candidates = self.named(group, kind, name).filter(|object| object.may_be_in(namespace));
-        candidates.max_by_key(|object| object.namespace() == namespace)
+        let fits = |object: &&Object| has_name(object, group, kind, name) && object.may_be_in(namespace);
+        let namesakes = self.with_name(kind, name);
+        if namesakes.len() <= FEW {
+            return self.at(namesakes).filter(fits).max_by_key(|object| object.namespace() == namespace);
+        }
+        let last = |positions: &[u32]| positions.iter().rev().map(|&position| self.get(position)).find(fits);
+        last(self.with_full_name(kind, namespace, name))
+            .or_else(|| last(if namespace.is_some() { self.with_full_name(kind, None, name) } else { namesakes }))
     }
 
     /// Those that may be in `namespace`.
@@ -104,7 +140,7 @@ impl<'a> Store<'a> {
             (&object.kind, object.namespace().unwrap_or_default())
         }
         let lists = match (self.with_kind(kind), namespace) {
-            (many, Some(namespace)) if many.len() > FEW.len() && !namespace.is_empty() => {
+            (many, Some(namespace)) if many.len() > FEW && !namespace.is_empty() => {
                 [namespace, ""].map(|key| self.candidates(&self.shared.by_namespace, key_of, (kind, key)))
             }
             (all, _) => [all, &[]],
@@ -167,13 +203,43 @@ impl<'a> Store<'a> {
     }
 
     pub fn matching(&self, namespace: Option<&str>, selector: Selector) -> impl Iterator<Item = Workload<'a>> {
+        let candidates = self.pod_candidates(namespace, selector).map(|position| self.get(position));
+        let workloads = candidates.filter(move |object| object.may_be_in(namespace)).filter_map(Workload::of);
+        workloads.filter(move |workload| selector.matches(workload))
+    }
+
+    /// The positions of the workloads that may match. The small table of labels does for nearly every selector.
+    pub fn pod_candidates(&self, namespace: Option<&str>, selector: Selector) -> Merged<'_> {
         let mut candidates = self.template_positions();
         for (key, value) in selector.pairs() {
-            if candidates.len() > FEW.len() && !Workload::is_controller_label(key) {
+            if candidates.len() > FEW && !Workload::is_controller_label(key) {
                 candidates = std::cmp::min_by_key(candidates, self.label_positions(key, value), |list| list.len());
             }
         }
-        let workloads = self.at(candidates).filter(move |object| object.may_be_in(namespace)).filter_map(Workload::of);
-        workloads.filter(move |workload| selector.matches(workload))
+        if candidates.len() <= FEW {
+            return merged([candidates]);
+        }
+        let table = self.shared.by_pod_mark.get_or_init(|| self.index_marks());
+        let holders = |marks: Vec<Mark>| -> Vec<&[u32]> {
+            let keys = marks.into_iter().flat_map(|mark| Scope::seen_from(namespace).map(move |scope| (scope, mark)));
+            keys.map(|key| table.get(key)).collect()
+        };
+        let length = |lists: &Vec<&[u32]>| lists.iter().map(|list| list.len()).sum::<usize>();
+        merged(Mark::demanded_by(selector).map(holders).min_by_key(length).unwrap_or_default())
     }
+
+    fn index_marks(&self) -> Groups {
+        let mut members = Vec::new();
+        for &position in self.template_positions() {
+            let object = self.get(position);
+            for mark in Mark::of_pods(object) {
+                members.extend(Scope::of(object.namespace()).map(|scope| ((scope, mark), position)));
+            }
+        }
+        Groups::new(members.into_iter())
+    }
+}
+
+fn has_name(object: &Object, group: &str, kind: &str, name: &str) -> bool {
+    object.is(group, kind) && is_same_name(&object.name, name)
 }

@@ -73,6 +73,10 @@ fn items<'a, T>(values: &'a [T], list: Place<'a>) -> impl ExactSizeIterator<Item
 }
 
 impl<'a, T> At<'a, Vec<T>> {
+    pub fn item(self, index: usize) -> Option<At<'a, T>> {
+        self.value.get(index).map(|value| At { value, place: self.place.item(index) })
+    }
+
     pub fn items(self) -> impl ExactSizeIterator<Item = At<'a, T>> + Clone {
         items(self.value, self.place)
     }

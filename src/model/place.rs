@@ -79,6 +79,17 @@ impl<'a> Place<'a> {
         entries.filter(|entry| !entry.value.is_null()).map(move |entry| (entry.name(), self.enter(entry)))
     }
 
+    /// The place of a field that is known to be absent.
+    pub fn lacking(self, name: &'a str) -> Self {
+        self.step(name, None)
+    }
+
+    /// The entry of a mapping at this position, unless it is null.
+    pub fn entry_at(self, position: usize) -> Option<(&'a str, Self)> {
+        let entry = self.node()?.entries().get(position).filter(|entry| !entry.value.is_null())?;
+        Some((entry.name(), self.enter(entry)))
+    }
+
     /// The outermost place at or below this one whose value stands at `span`. It searches, so it is for findings only.
     pub fn holding(self, span: Span) -> Option<Self> {
         let mut children = self.items().chain(self.entries().map(|(_, place)| place));

@@ -101,7 +101,7 @@ impl<'a> Workload<'a> {
     /// The same as [`Self::pod_labels`], from the tree.
     pub fn template_labels(object: &Object) -> impl Iterator<Item = (&str, &str)> {
         let labels = Self::template_of(object).and_then(|template| template.get_path(&["metadata", "labels"]));
-        labels.map_or(&[][..], Node::entries).iter().filter_map(|label| Some((label.name(), label.value.as_str()?)))
+        labels.map_or(&[][..], Node::entries).iter().filter_map(|label| Some((label.name(), label.value.text()?)))
     }
 
     /// `spec.replicas`, where it is written.

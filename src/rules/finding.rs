@@ -1,8 +1,14 @@
 //! A diagnostic under construction, which keeps its severity to what the files prove.
 
+use foldhash::HashSet;
+
 use crate::diagnostic::{Diagnostic, Fix, Related, Severity, ShellCommand, Stage};
-use crate::model::{Object, ObjectId, Origin, Place, has_placeholder};
+use crate::index::Selection;
+use crate::model::{Object, ObjectId, Origin, Place, Workload, has_placeholder};
 use crate::source::Span;
+
+/// How many of the workloads that a selector matches a finding names in any case.
+const MOST_NAMED: usize = 64;
 
 #[derive(Debug)]
 pub struct Finding {
@@ -64,6 +70,29 @@ impl Finding {
             self.involved.push(object.id);
         }
         if is_of_other_unit || may_be_apart { self.at_most(Severity::Warning) } else { self }
+    }
+
+    /// Like [`Self::rests_on`] for each. Of many workloads, those are named that can make a difference: the first
+    /// ones, and one that is malformed, of another unit, or without a namespace.
+    pub fn rests_on_all(&mut self, workloads: &Selection) -> &mut Self {
+        let telling = workloads.answer("telling", || {
+            let (mut kinds, mut positions) = (HashSet::default(), Vec::new());
+            let first = workloads.first().map(|workload| workload.object.id.origin);
+            for (position, Workload { object, .. }) in workloads.iter().enumerate() {
+                let is_new = kinds.insert((
+                    Some(object.id.origin) == first,
+                    object.id.origin == Origin::Live,
+                    has_namespace(object),
+                    object.is_lossy(),
+                ));
+                positions.extend((is_new || position < MOST_NAMED).then_some(position));
+            }
+            positions
+        });
+        for workload in telling.into_iter().filter_map(|position| workloads.get(position)) {
+            self.rests_on(workload.object);
+        }
+        self
     }
 
     /// Narrows the primary span, as to a key alone.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
 
@@ -38,6 +39,17 @@ impl<T: Labelled> Labelled for Option<&T> {
 pub struct Selector<'a> {
     pub labels: Option<&'a Labels>,
     pub expressions: &'a [LabelSelectorRequirement],
+}
+
+impl Eq for Selector<'_> {}
+
+impl Hash for Selector<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.labels.hash(state);
+        for LabelSelectorRequirement { key, operator, values } in self.expressions {
+            (key, operator, values).hash(state);
+        }
+    }
 }
 
 impl<'a> From<&'a Labels> for Selector<'a> {

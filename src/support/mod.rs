@@ -1,5 +1,6 @@
 //! What every other module may use, and what knows nothing of Kubernetes.
 
+pub mod dictionary;
 mod error;
 pub mod guard;
 pub mod limits;

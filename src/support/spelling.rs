@@ -1,7 +1,7 @@
 //! Whether two words are close enough that one is a slip for the other.
 
 /// Longer texts are not names, and comparing them would take quadratic time.
-const LONGEST_NAME: usize = 253;
+pub(super) const LONGEST_NAME: usize = 253;
 
 /// The number of slips between two names, if it is few for their length.
 /// Case and separators are free. Names that differ in digits alone, like `db-1` and `db-2`, are meant to differ.
@@ -12,7 +12,6 @@ pub fn slips(written: &str, candidate: &str) -> Option<usize> {
     {
         return None;
     }
-    let letters = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
     let (written, candidate) = (letters(written), letters(candidate));
     let without_digits = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
     if written != candidate && without_digits(&written) == without_digits(&candidate) {
@@ -22,7 +21,12 @@ pub fn slips(written: &str, candidate: &str) -> Option<usize> {
     Some(strsim::osa_distance(&written, &candidate)).filter(|&distance| distance <= allowed)
 }
 
-fn allowed_slips(length: usize) -> usize {
+/// A name without what is free to differ.
+pub(super) fn letters(name: &str) -> String {
+    name.to_lowercase().replace(['-', '_', '.'], "")
+}
+
+pub(super) fn allowed_slips(length: usize) -> usize {
     match length {
         0..4 => 0,
         4..12 => 1,

@@ -61,7 +61,7 @@ impl<'a> Wiring<'a> {
     }
 
     fn add_service(&mut self, service: At<'a, Service>, unit: &Index<'a>, evidence: &Evidence) {
-        let (object, mut workloads) = (service.object(), selected_pods(unit, service));
+        let (object, mut workloads) = (service.object(), Vec::from_iter(selected_pods(unit, service).iter()));
         let is_own = object.id.origin == unit.origin;
         if let Some(labels) = service.pod_selector().filter(|_| workloads.is_empty() && is_own) {
             workloads = unit.select_elsewhere(object.namespace(), labels.value.into());

@@ -7,6 +7,7 @@ mod controllers;
 mod determinism;
 mod discovery;
 mod gates;
+mod growth;
 mod kustomize;
 mod layers;
 mod long_lists;

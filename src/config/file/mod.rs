@@ -5,8 +5,9 @@ mod reader;
 use std::path::{Path, PathBuf};
 
 use self::reader::Reader;
+use super::external::{ExternalObject, Externals};
 use super::levels::{Level, Levels, Section, Target};
-use super::{ExternalObject, NodePool, Options, UnitOptions};
+use super::{NodePool, Options, UnitOptions};
 use crate::diagnostic::{INTERNAL_ERROR, Rule, Severity, Stage};
 use crate::schema::KubeVersion;
 use crate::source::{EntryKind, FileTree};
@@ -87,7 +88,8 @@ fn options(reader: &Reader, node: &Node) -> Result<Options, Error> {
         return Err(reader.mistake(version.span(), message));
     }
     reader.fields(node, &KEYS)?;
-    let everywhere = reader.optional(node, "rules", levels)?.map(|levels| Section { paths: None, levels });
+    let everywhere =
+        reader.optional(node, "rules", levels)?.map(|levels| Section { paths: None, lines: Vec::new(), levels });
     Ok(Options {
         root: Some(reader.root.to_owned()),
         kube_version: reader.optional(node, "kubeVersion", kube_version)?.unwrap_or_default(),
@@ -97,10 +99,10 @@ fn options(reader: &Reader, node: &Node) -> Result<Options, Error> {
         lifts_load_restrictor: reader.optional(node, "loadRestrictor", lifts_restrictor)?.unwrap_or_default(),
         exclude: reader.patterns(node, "exclude")?.0,
         baseline: reader.optional(node, "baseline", Reader::path)?,
-        levels: Levels(everywhere.into_iter().chain(reader.list(node, "overrides", section)?).collect()),
+        levels: Levels::new(everywhere.into_iter().chain(reader.list(node, "overrides", section)?).collect()),
         units: reader.list(node, "units", unit)?,
         node_pools: reader.list(node, "nodePools", node_pool)?,
-        external: reader.list(node, "external", external)?,
+        external: Externals::new(reader.list(node, "external", external)?),
         ..Options::default()
     })
 }
@@ -120,8 +122,8 @@ fn lifts_restrictor(reader: &Reader, node: &Node) -> Result<bool, Error> {
 fn section(reader: &Reader, node: &Node) -> Result<Section, Error> {
     reader.fields(node, &["paths", "rules"])?;
     reader.required(node, "paths")?;
-    let paths = Some(reader.patterns(node, "paths")?.1);
-    Ok(Section { paths, levels: levels(reader, reader.required(node, "rules")?)? })
+    let (lines, paths) = reader.patterns(node, "paths")?;
+    Ok(Section { paths: Some(paths), lines, levels: levels(reader, reader.required(node, "rules")?)? })
 }
 
 fn levels(reader: &Reader, node: &Node) -> Result<Vec<(Target, Level)>, Error> {

@@ -34,26 +34,67 @@ pub enum Share {
     Mirror,
 }
 
+/// Where an object has a backend. The numbers are those of a rule and of an item in it.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Route(usize, usize),
+    Mirror(usize, usize),
+    IngressDefault,
+    Ingress(usize, usize),
+}
+
 /// Empty for an object that is neither a route nor an Ingress.
 pub fn backends(object: &Object) -> Vec<Backend<'_>> {
-    let mut backends = Vec::new();
-    if let Some(route) = RouteSpec::of(object) {
-        for rule in at!(route.rules).items() {
-            let share = |reference: At<Reference>| if reference.weight == Some(0) { Share::None } else { Share::Some };
-            backends
-                .extend(at!(rule.backend_refs).items().filter_map(|it| Backend::of_route(it, rule.place, share(it))));
-            let mirrors = at!(rule.filters).items().filter_map(|filter| at!(filter.request_mirror?.backend_ref));
-            backends.extend(mirrors.filter_map(|it| Backend::of_route(it, rule.place, Share::Mirror)));
+    Slot::all(object).into_iter().filter_map(|slot| slot.backend(object)).collect()
+}
+
+impl Slot {
+    pub(super) fn all(object: &Object) -> Vec<Self> {
+        let mut slots = Vec::new();
+        if let Some(route) = RouteSpec::of(object) {
+            for (position, rule) in route.rules.iter().enumerate() {
+                slots.extend((0..rule.backend_refs.len()).map(|item| Self::Route(position, item)));
+                slots.extend((0..rule.filters.len()).map(|item| Self::Mirror(position, item)));
+            }
+        } else if let Some(spec) = object.typed::<Ingress>().and_then(|ingress| ingress.value.spec.as_ref()) {
+            slots.push(Self::IngressDefault);
+            for (position, rule) in spec.rules.iter().flatten().enumerate() {
+                let paths = rule.http.as_ref().map_or(0, |http| http.paths.len());
+                slots.extend((0..paths).map(|item| Self::Ingress(position, item)));
+            }
         }
-    } else if let Some(spec) = object.typed::<Ingress>().and_then(|ingress| at!(ingress.spec?)) {
-        backends.extend(at!(spec.default_backend?).and_then(|it| Backend::of_ingress(it, it.place, None)));
-        for rule in at!(spec.rules).items() {
-            let host = rule.value.host.as_deref();
-            let paths = at!(rule.http?.paths).into_iter().flat_map(|paths| paths.items());
-            backends.extend(paths.filter_map(|path| Backend::of_ingress(at!(path.backend), path.place, host)));
+        slots
+    }
+
+    pub(super) fn backend(self, object: &Object) -> Option<Backend<'_>> {
+        let route_rule = |position| RouteSpec::of(object).and_then(|route| at!(route.rules).item(position));
+        let ingress = || object.typed::<Ingress>().and_then(|ingress| at!(ingress.spec?));
+        match self {
+            Self::Route(rule, item) => {
+                let rule = route_rule(rule)?;
+                let reference = at!(rule.backend_refs).item(item)?;
+                Backend::of_route(
+                    reference,
+                    rule.place,
+                    if reference.weight == Some(0) { Share::None } else { Share::Some },
+                )
+            }
+            Self::Mirror(rule, item) => {
+                let rule = route_rule(rule)?;
+                let filter = at!(rule.filters).item(item)?;
+                Backend::of_route(at!(filter.request_mirror?.backend_ref)?, rule.place, Share::Mirror)
+            }
+            Self::IngressDefault => {
+                let backend = ingress().and_then(|spec| at!(spec.default_backend?))?;
+                Backend::of_ingress(backend, backend.place, None)
+            }
+            Self::Ingress(rule, item) => {
+                let rule = ingress().and_then(|spec| at!(spec.rules?))?.item(rule)?;
+                let path = at!(rule.http?.paths)?.item(item)?;
+                Backend::of_ingress(at!(path.backend), path.place, rule.value.host.as_deref())
+            }
         }
     }
-    backends
 }
 
 impl<'a> Backend<'a> {

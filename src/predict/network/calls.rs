@@ -4,12 +4,10 @@ use std::cell::LazyCell;
 
 use k8s_openapi::api::core::v1::{Service, ServicePort};
 
-use super::{Setting, service_ports, settings};
+use super::{Clue, Setting, service_ports, settings};
 use crate::index::Index;
 use crate::model::{At, Workload};
 
-/// A variable whose name ends like this holds an address, even as a bare word.
-const ADDRESS_VARIABLES: [&str; 7] = ["HOST", "HOSTNAME", "ADDR", "ADDRESS", "SERVER", "ENDPOINT", "URL"];
 /// Words in the name of a setting that holds an address without calling it.
 const NOT_CALLED: [&str; 7] = ["no_proxy", "noproxy", "advertise", "allowed", "origin", "audience", "issuer"];
 
@@ -31,8 +29,8 @@ struct Address<'a> {
 
 pub fn calls<'a, 'u: 'a>(unit: &Index<'u>, workload: &Workload<'a>) -> Vec<Call<'a>> {
     let mut calls = Vec::new();
-    for setting in settings(unit, workload) {
-        let is_address = ADDRESS_VARIABLES.iter().any(|end| setting.name.ends_with(end));
+    for setting in settings(unit, workload, Clue::Address) {
+        let is_address = setting.is_address();
         let is_separator =
             |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '=' | '"' | '\'' | '[' | ']' | '<' | '>');
         for line in setting.text.lines().filter(|line| !line.trim_start().starts_with('#')) {

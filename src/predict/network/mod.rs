@@ -7,6 +7,7 @@ mod calls;
 mod entries;
 mod grants;
 mod ingress;
+mod isolation;
 mod matches;
 mod namespaces;
 mod policies;
@@ -19,11 +20,13 @@ pub use backends::{Backend, Share, backends};
 pub use calls::{Call, calls};
 pub use entries::{all_routes, backends_to};
 pub use grants::find_grant;
+pub use isolation::{any_isolating, has_policies, isolating};
 pub use matches::{describe_path, rule_matches};
 pub use namespaces::{NAME_LABEL, is_same_namespace, namespace_definition, namespace_matches};
-pub use policies::{Connection, Direction, Party, Passage, has_policies, isolating};
+pub use policies::{Connection, Direction, Party, Passage};
 pub use ports::{
-    Port, declared_ports, endpoints_command, pod_port, probed_ports, protocol, selected_pods, service_ports, shows_port,
+    Port, declared_ports, endpoints_command, first_declaring, first_showing, pod_port, probed_ports, protocol,
+    selected_pods, service_ports, shows_port,
 };
 pub use references::{find_target, only_definition};
-pub use settings::{Setting, settings};
+pub use settings::{Clue, Setting, settings};

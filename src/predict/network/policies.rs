@@ -1,12 +1,11 @@
 //! What the NetworkPolicies let through. Once one isolates a Pod, only what some policy allows passes.
 
-use foldhash::HashMap;
 use k8s_openapi::api::networking::v1::{NetworkPolicy, NetworkPolicyPeer, NetworkPolicyPort};
 
 use super::ports::protocol;
 use super::{Port, any_of, is_same_namespace, namespace_matches, pod_port};
 use crate::index::Index;
-use crate::model::{At, Object, ObjectId, Place, Workload, at, has_placeholder};
+use crate::model::{At, Object, Place, Workload, at, has_placeholder};
 use crate::schema::selector::Selector;
 
 /// Policies of network plugins, which can allow what no NetworkPolicy does.
@@ -61,7 +60,7 @@ pub enum Passage<'a> {
     Allowed(&'a Object),
     /// It rests on labels or policies that the unit does not show.
     Unknown(&'a Object),
-    /// With the policies that isolate the Pods; never empty.
+    /// With the policies that isolate the Pods, less those that say nothing new; never empty.
     Blocked(Vec<At<'a, NetworkPolicy>>),
 }
 
@@ -97,32 +96,7 @@ impl<'a> At<'a, NetworkPolicy> {
     }
 }
 
-struct PoliciesByWorkload(HashMap<ObjectId, Vec<ObjectId>>);
-
 struct HasOtherPolicies(bool);
-
-pub fn has_policies(unit: &Index) -> bool {
-    unit.all::<NetworkPolicy>().next().is_some()
-}
-
-/// The policies of the unit and the cluster that isolate a workload of either.
-pub fn isolating<'a>(unit: &Index<'a>, workload: &Workload, direction: Direction) -> Vec<At<'a, NetworkPolicy>> {
-    // Plugins treat such a Pod as its Node.
-    if workload.pod.host_network == Some(true) {
-        return Vec::new();
-    }
-    let by_workload = unit.memo(|| {
-        let mut by_workload: HashMap<_, Vec<_>> = HashMap::default();
-        for policy in unit.all::<NetworkPolicy>() {
-            for workload in unit.select(policy.object().namespace(), policy.pod_selector().0) {
-                by_workload.entry(workload.object.id).or_default().push(policy.object().id);
-            }
-        }
-        PoliciesByWorkload(by_workload)
-    });
-    let ids = by_workload.0.get(&workload.object.id).into_iter().flatten();
-    ids.filter_map(|id| unit.object(*id).typed::<NetworkPolicy>()).filter(|it| it.isolates(direction)).collect()
-}
 
 impl<'c> Connection<'c> {
     pub fn dns_lookup(workload: Workload<'c>) -> Self {
@@ -130,7 +104,7 @@ impl<'c> Connection<'c> {
     }
 
     pub fn passage<'a>(&self, unit: &Index<'a>) -> Passage<'a> {
-        let policies = isolating(unit, &self.workload, self.direction);
+        let policies = self.telling_policies(unit);
         let Some(first) = policies.first().map(|policy| policy.object()) else { return Passage::Open };
         let mut doubtful = None;
         for policy in &policies {

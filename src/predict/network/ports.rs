@@ -5,9 +5,10 @@ use std::fmt;
 use k8s_openapi::api::core::v1::{ContainerPort, Service, ServicePort};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use super::settings;
+use super::settings::numbers_in;
+use super::{Clue, settings};
 use crate::diagnostic::ShellCommand;
-use crate::index::Index;
+use crate::index::{Index, Selection};
 use crate::model::{At, Place, Workload, at};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,9 +68,9 @@ pub fn service_ports<'a>(service: At<'a, Service>) -> impl Iterator<Item = At<'a
 }
 
 /// Empty when the Service has no selector, and when its Pods are not at hand.
-pub fn selected_pods<'a>(unit: &Index<'a>, service: At<'_, Service>) -> Vec<Workload<'a>> {
-    let Some(labels) = service.pod_selector() else { return Vec::new() };
-    unit.select_nearby(service.object().namespace(), labels.value.into())
+pub fn selected_pods<'u, 'a>(unit: &'u Index<'a>, service: At<'_, Service>) -> Selection<'u, 'a> {
+    let Some(labels) = service.pod_selector() else { return Selection::new(unit, Vec::new()) };
+    unit.selection_nearby(service.object().namespace(), labels.value.into())
 }
 
 /// The command that shows where a Service leads on a live cluster.
@@ -79,6 +80,19 @@ pub fn endpoints_command(service: At<'_, Service>) -> ShellCommand {
 
 pub fn declared_ports<'a>(workload: &Workload<'a>) -> impl Iterator<Item = At<'a, ContainerPort>> + Clone + use<'a> {
     workload.running_containers().filter_map(|container| at!(container.ports?)).flat_map(|ports| ports.items())
+}
+
+/// The first port with this number or name that one of the workloads declares for this protocol.
+pub fn first_declaring<'a>(workloads: &Selection<'_, 'a>, port: Port, protocol: &str) -> Option<At<'a, ContainerPort>> {
+    let keys = |declared: At<'a, ContainerPort>| {
+        let names = declared.value.name.as_deref().map(Port::Name).into_iter();
+        names.chain([Port::Number(declared.container_port)]).map(move |port| (port, declared.protocol()))
+    };
+    let in_pods = |workload: &Workload<'a>| {
+        declared_ports(workload).find(|declared| keys(*declared).any(|key| key == (port, protocol)))
+    };
+    let all_keys = |workload: &Workload<'a>| declared_ports(workload).flat_map(keys);
+    in_pods(&workloads.find_by("declared ports", all_keys, (port, protocol), |workload| in_pods(workload).is_some())?)
 }
 
 /// The number that a port has in these Pods. A name must match in protocol too, or they are left out.
@@ -113,5 +127,18 @@ pub fn shows_port(unit: &Index, workload: &Workload, number: i32) -> bool {
     let is_in = |text: &str| text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == digits);
     let annotations = workload.pod_metadata.and_then(|metadata| metadata.value.annotations.as_ref());
     annotations.is_some_and(|annotations| annotations.values().any(|text| is_in(text)))
-        || settings(unit, workload).iter().any(|setting| is_in(setting.text))
+        || settings(unit, workload, Clue::Number(number)).iter().any(|setting| is_in(setting.text))
+}
+
+/// The first of the workloads for which [`shows_port`] holds.
+pub fn first_showing<'a>(unit: &Index, workloads: &Selection<'_, 'a>, number: i32) -> Option<Workload<'a>> {
+    let numbers_of = |workload: &Workload<'a>| {
+        let mut numbers: Vec<i32> = declared_ports(workload).map(|declared| declared.container_port).collect();
+        numbers.extend(probed_ports(workload).map(|(probed, _)| probed));
+        let annotations = workload.pod_metadata.and_then(|metadata| metadata.value.annotations.as_ref());
+        numbers.extend(annotations.into_iter().flatten().flat_map(|(_, text)| numbers_in(text)));
+        numbers.extend(settings(unit, workload, Clue::AnyNumber).iter().flat_map(|setting| numbers_in(setting.text)));
+        numbers
+    };
+    workloads.find_by("shown ports", numbers_of, number, |workload| shows_port(unit, workload, number))
 }

@@ -15,7 +15,7 @@ pub fn find_target<'a>(
     let absence = match unit.find_object(group, kind, namespace, name) {
         Lookup::Absent(absence) => absence,
         Lookup::Found(last) if unit.may_be_alternatives(referrer, last) => {
-            let variants = || unit.own.named(group, kind, name).filter(|it| it.may_be_in(namespace));
+            let variants = || unit.own.named_in(group, kind, namespace, name);
             let is_only_one = variants().nth(1).is_none();
             let meant = variants().find(|variant| is_only_one || !unit.may_be_alternatives(referrer, variant));
             return meant.map_or(Lookup::Unknown(Unknown::Elsewhere), Lookup::Found);
@@ -60,7 +60,7 @@ pub fn only_definition<'a>(
     namespace: Option<&str>,
     name: &str,
 ) -> Option<&'a Object> {
-    let mut definitions = unit.world.everything().named(group, kind, name).filter(|it| it.may_be_in(namespace));
+    let mut definitions = unit.world.everything().named_in(group, kind, namespace, name);
     let is_named = |object: &&Object| object.is_cluster_scoped || (namespace.is_some() && object.namespace.is_some());
     definitions.next().filter(is_named).filter(|_| definitions.next().is_none())
 }

@@ -1,5 +1,7 @@
 //! The filters that depend on a Pod and a Node alone.
 
+use std::hash::{Hash, Hasher};
+
 use k8s_openapi::api::core::v1::{
     NodeSelector, NodeSelectorRequirement, NodeSelectorTerm, Toleration, TopologySelectorTerm,
 };
@@ -30,8 +32,8 @@ pub enum Filter {
 /// From which Nodes a claim's volume can be reached.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reach<'a> {
-    /// One selector for each volume that it may bind to.
-    Volumes(Vec<&'a NodeSelector>),
+    /// The selectors of the volumes that it may bind to, each with how many have it.
+    Volumes(Vec<(&'a NodeSelector, usize)>),
     Topologies(&'a [TopologySelectorTerm]),
 }
 
@@ -46,6 +48,28 @@ pub struct Demands<'a> {
     is_on_host_network: bool,
     devices: Vec<&'a str>,
     volumes: Vec<Reach<'a>>,
+}
+
+impl Eq for Demands<'_> {}
+
+/// Of the parts that usually tell demands apart.
+impl Hash for Demands<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.labels, self.node_name, &self.devices).hash(state);
+        self.tolerations.iter().for_each(|toleration| (&toleration.key, &toleration.value).hash(state));
+        let mut selectors = Vec::from_iter(self.affinity);
+        for reach in &self.volumes {
+            if let Reach::Volumes(volumes) = reach {
+                volumes.iter().for_each(|(_, count)| count.hash(state));
+                selectors.extend(volumes.first().map(|(selector, _)| selector));
+            }
+        }
+        for term in selectors.iter().flat_map(|selector| &selector.node_selector_terms) {
+            for requirement in term.match_expressions.iter().chain(&term.match_fields).flatten() {
+                (&requirement.key, &requirement.values).hash(state);
+            }
+        }
+    }
 }
 
 pub fn node_affinity<'a>(workload: &Workload<'a>) -> Option<At<'a, NodeSelector>> {
@@ -127,13 +151,14 @@ impl Reach<'_> {
     /// How many of its volumes one of these Nodes can reach, if that is not all of them.
     pub fn fewer_within<'n, 'a: 'n>(&self, nodes: impl Iterator<Item = &'n Node<'a>> + Clone) -> Option<i64> {
         let Self::Volumes(selectors) = self else { return None };
-        let reached = selectors.iter().filter(|selector| nodes.clone().any(|node| selects(selector, node))).count();
-        (reached < selectors.len()).then_some(reached as i64)
+        let reached = selectors.iter().filter(|(selector, _)| nodes.clone().any(|node| selects(selector, node)));
+        let reached: usize = reached.map(|(_, count)| count).sum();
+        (reached < selectors.iter().map(|(_, count)| count).sum()).then_some(reached as i64)
     }
 
     fn includes(&self, node: &Node) -> bool {
         match self {
-            Self::Volumes(selectors) => selectors.iter().any(|selector| selects(selector, node)),
+            Self::Volumes(selectors) => selectors.iter().any(|(selector, _)| selects(selector, node)),
             Self::Topologies(terms) => terms.iter().any(|term| {
                 let mut requirements = term.match_label_expressions.iter().flatten();
                 requirements.all(|it| it.values.iter().any(|value| node.has_label(&it.key, value)))

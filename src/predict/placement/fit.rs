@@ -174,8 +174,7 @@ impl<'s> Fit<'s> {
 pub fn has_unknown_peer(scene: &Scene, index: usize) -> bool {
     let (pod, unit) = (&scene.pods[index], scene.unit);
     let Some(selector) = pod.near.first().and_then(|term| term.label_selector.as_ref()) else { return false };
-    let is_elsewhere = |it: &Workload| it.object.id.origin != unit.origin;
+    let is_elsewhere = |it: Workload| it.object.id.origin != unit.origin;
     scene.requests[index].peers.near.iter().any(|&peer| scene.pods[peer].role == Role::Unplaced)
-        || (unit.world.units.len() > 1
-            && unit.world.everything().select(None, selector.into()).iter().any(is_elsewhere))
+        || (unit.world.units.len() > 1 && unit.world.everything().matching(None, selector.into()).any(is_elsewhere))
 }

@@ -15,6 +15,7 @@ mod planner;
 mod pod;
 mod rollout;
 mod scene;
+mod shelves;
 mod spread;
 mod state;
 mod storage;
@@ -23,6 +24,7 @@ mod verdict;
 
 pub use contradiction::contradiction;
 pub use node::HOSTNAME;
+pub use shelves::Volumes;
 pub use storage::{Binding, Lack, bind, claims_to_make, default_class};
 pub use verdict::{Crowding, Outcome, Plan, Shortage, Verdict};
 

@@ -1,11 +1,10 @@
 //! Which Pods the affinity, anti-affinity and spread rules of a Pod refer to.
 
-use foldhash::HashMap;
 use k8s_openapi::api::core::v1::PodAffinityTerm;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::pod::Pod;
-use crate::index::Index;
+use crate::index::{Index, SelectorTable, Store};
 use crate::model::Workload;
 use crate::predict::network::namespace_matches;
 use crate::schema::selector::{Labelled, Selector};
@@ -23,65 +22,62 @@ pub struct Peers {
     pub repelled_by: Vec<(usize, usize)>,
 }
 
-type Label<'a> = (&'a str, &'a str);
-
 pub struct PeerFinder<'s, 'a> {
     pods: &'s [Pod<'a>],
     unit: &'s Index<'a>,
-    by_label: HashMap<Label<'a>, Vec<usize>>,
-    /// Anti-affinity terms, by the rarest label that they demand.
-    repellers: HashMap<Option<Label<'a>>, Vec<(usize, usize)>>,
+    /// Their objects, in the same order.
+    store: Store<'a>,
+    /// Each anti-affinity term, as its Pod and its position there.
+    repellers: Vec<(usize, usize)>,
+    repeller_table: SelectorTable,
 }
 
-fn labels_of<'a>(pod: &Pod<'a>) -> impl Iterator<Item = Label<'a>> + use<'a> {
-    let labels = pod.workload().pod_labels().into_iter().flat_map(|labels| labels.value);
-    labels.map(|(key, value)| (key.as_str(), value.as_str()))
+/// The only namespace in which a term finds Pods, if that is settled.
+fn namespace_of<'a>(term: &PodAffinityTerm, own: &Workload<'a>) -> Option<&'a str> {
+    let is_own = term.namespace_selector.is_none() && term.namespaces.as_ref().is_none_or(Vec::is_empty);
+    own.object.namespace().filter(|_| is_own)
 }
 
 impl<'s, 'a> PeerFinder<'s, 'a> {
     pub fn new(pods: &'s [Pod<'a>], unit: &'s Index<'a>) -> Self {
-        let mut finder = Self { pods, unit, by_label: HashMap::default(), repellers: HashMap::default() };
-        if pods.iter().all(|pod| pod.near.is_empty() && pod.apart.is_empty() && pod.spread.is_empty()) {
-            return finder;
-        }
-        for (index, pod) in pods.iter().enumerate() {
-            labels_of(pod).for_each(|label| finder.by_label.entry(label).or_default().push(index));
-        }
+        let (mut repellers, mut selectors) = (Vec::new(), Vec::new());
         for (index, pod) in pods.iter().enumerate() {
             for (position, term) in pod.apart.iter().enumerate() {
-                let label = term.value.label_selector.as_ref().and_then(|selector| finder.rarest_label(selector));
-                finder.repellers.entry(label).or_default().push((index, position));
+                let Some(selector) = &term.value.label_selector else { continue };
+                selectors.push((namespace_of(term, pod.workload()), selector.into(), repellers.len() as u32));
+                repellers.push((index, position));
             }
         }
-        finder
+        let store = Store::new(pods.iter().map(|pod| pod.workload().object));
+        Self { pods, unit, store, repellers, repeller_table: SelectorTable::new(&selectors) }
     }
 
     pub fn peers_of(&self, index: usize) -> Peers {
         let pod = &self.pods[index];
         let own = pod.workload();
         let near = pod.near.first().map(|first| {
-            self.matching(&first.value.label_selector, |other| {
+            self.matching(namespace_of(first, own), &first.value.label_selector, |other| {
                 pod.near.iter().all(|term| refers_to(term, own, other, self.unit).unwrap_or(true))
             })
         });
         let apart = pod.apart.iter().map(|term| {
-            self.matching(&term.value.label_selector, |other| refers_to(term, own, other, self.unit) == Some(true))
+            self.matching(namespace_of(term, own), &term.value.label_selector, |other| {
+                refers_to(term, own, other, self.unit) == Some(true)
+            })
         });
         let spread = pod.spread.iter().map(|constraint| {
-            self.matching(&constraint.value.label_selector, |other| {
+            self.matching(own.object.namespace(), &constraint.value.label_selector, |other| {
                 other.object.namespace() == own.object.namespace()
                     // The scheduler counts no Pod for an empty selector.
                     && constraint.label_selector.as_ref().map(Selector::from).is_some_and(|it| !it.is_empty() && it.matches(other))
                     && constraint.match_label_keys.iter().flatten().all(|key| shares_label(own, other, key) != Some(false))
             })
         });
-        let keys = labels_of(pod).map(Some).chain([None]).filter(|_| !self.repellers.is_empty());
-        let repelled_by =
-            keys.filter_map(|key| self.repellers.get(&key)).flatten().copied().filter(|&(other, term)| {
-                other != index
-                    && refers_to(&self.pods[other].apart[term], self.pods[other].workload(), own, self.unit)
-                        == Some(true)
-            });
+        let candidates = self.repeller_table.candidates(own.object, own.object.namespace());
+        let repelled_by = candidates.map(|position| self.repellers[position as usize]).filter(|&(other, term)| {
+            other != index
+                && refers_to(&self.pods[other].apart[term], self.pods[other].workload(), own, self.unit) == Some(true)
+        });
         Peers {
             near: near.unwrap_or_default(),
             apart: apart.collect(),
@@ -90,23 +86,14 @@ impl<'s, 'a> PeerFinder<'s, 'a> {
         }
     }
 
-    fn rarest_label(&self, selector: &'a LabelSelector) -> Option<Label<'a>> {
-        let single = selector.match_expressions.iter().flatten().filter_map(|it| match it.values.as_deref() {
-            Some([value]) if it.operator == "In" => Some((it.key.as_str(), value.as_str())),
-            _ => None,
-        });
-        let labels =
-            Selector::from(selector).pairs().chain(single).filter(|(key, _)| !Workload::is_controller_label(key));
-        labels.min_by_key(|label| self.by_label.get(label).map_or(0, Vec::len))
-    }
-
-    fn matching(&self, selector: &'a Option<LabelSelector>, accepts: impl Fn(&Workload) -> bool) -> Vec<usize> {
-        let accepts = |index: &usize| accepts(self.pods[*index].workload());
-        match selector.as_ref().map(|selector| self.rarest_label(selector)) {
-            None => Vec::new(),
-            Some(Some(label)) => self.by_label.get(&label).into_iter().flatten().copied().filter(accepts).collect(),
-            Some(None) => (0..self.pods.len()).filter(accepts).collect(),
-        }
+    fn matching(
+        &self,
+        namespace: Option<&str>,
+        selector: &Option<LabelSelector>,
+        accepts: impl Fn(&Workload) -> bool,
+    ) -> Vec<usize> {
+        let candidates = selector.iter().flat_map(|selector| self.store.pod_candidates(namespace, selector.into()));
+        candidates.map(|index| index as usize).filter(|&index| accepts(self.pods[index].workload())).collect()
     }
 }
 

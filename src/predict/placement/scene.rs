@@ -105,7 +105,7 @@ impl<'u, 'a> Scene<'u, 'a> {
         };
         let owners: HashSet<_> = running.iter().filter_map(owner).collect();
         let mut settled = Vec::new();
-        let mut known = Vec::new();
+        let mut known = HashMap::default();
         for workload in controllers {
             // The Pods of a DaemonSet can be inferred, unless the dump lists them.
             let is_listed = owners.contains(&(workload.object.namespace(), workload.object.name.as_str()));
@@ -134,7 +134,7 @@ impl<'u, 'a> Scene<'u, 'a> {
     fn add_request(
         &mut self,
         workload: Workload<'a>,
-        known: &mut Vec<Rc<Eligibility<'a>>>,
+        known: &mut HashMap<Demands<'a>, Rc<Eligibility<'a>>>,
         settled: &mut Vec<(Workload<'a>, Role)>,
     ) {
         let unit = self.unit;
@@ -156,13 +156,12 @@ impl<'u, 'a> Scene<'u, 'a> {
             self.unknown.push((workload, doubt));
             return settled.push((workload, Role::Unplaced));
         }
-        let eligibility = known.iter().find(|it| it.demands == demands).cloned().unwrap_or_else(|| {
+        let eligibility = known.entry(demands).or_insert_with_key(|demands| {
             let refusals: Vec<_> = self.nodes.iter().map(|node| demands.refusal(node)).collect();
             let nodes = (0..refusals.len()).filter(|&node| refusals[node].is_none()).collect();
-            let eligibility = Rc::new(Eligibility { demands, refusals, nodes });
-            known.push(eligibility.clone());
-            eligibility
+            Rc::new(Eligibility { demands: demands.clone(), refusals, nodes })
         });
+        let eligibility = eligibility.clone();
         let ends = matches!(workload.pod.restart_policy.as_deref(), Some("Never" | "OnFailure"));
         let role = match workload.controller {
             Controller::DaemonSet(_) => Role::Daemon,

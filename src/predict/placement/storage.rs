@@ -1,28 +1,24 @@
 //! Which volume a claim gets, and from which Nodes that can be reached.
 
-use ecow::EcoString;
-use foldhash::HashMap;
 use k8s_openapi::api::core::v1::{NodeSelector, PersistentVolume, PersistentVolumeClaim};
 use k8s_openapi::api::storage::v1::StorageClass;
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use super::filters::Reach;
+use super::shelves::{Volume, Volumes, class_of, is_reserved_for, is_selected, of_class, reserved_for, volume_mode};
 use crate::index::{Absence, Index, Lookup, NearMiss, Unknown};
 use crate::model::{
-    At, Claim, ClaimSource, Controller, Object, ObjectId, Origin, Place, Workload, at, beta_class, has_placeholder,
+    At, Claim, ClaimSource, Controller, Object, ObjectId, Origin, Place, Workload, at, has_placeholder,
 };
 use crate::schema::quantity::Amount;
-use crate::schema::selector::Selector;
 
 const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 /// The claims of further ordinals are taken to be new.
 const MOST_ORDINALS_LOOKED_UP: i64 = 1000;
 
-type Volume<'a> = At<'a, PersistentVolume>;
-
 pub enum Binding<'a> {
-    /// It needs one of these, the smallest first.
-    Static(Vec<Volume<'a>>),
+    /// It needs one of these.
+    Static(Volumes),
     Provisioned(At<'a, StorageClass>),
     /// It has a volume or will get one, but which is not known.
     Bound,
@@ -42,6 +38,7 @@ pub enum Lack<'a> {
 }
 
 pub fn default_class<'a>(unit: &Index<'a>) -> Option<At<'a, StorageClass>> {
+    struct DefaultClass(Option<ObjectId>);
     let is_default = |class: &At<'a, StorageClass>| {
         ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"]
             .iter()
@@ -52,7 +49,8 @@ pub fn default_class<'a>(unit: &Index<'a>) -> Option<At<'a, StorageClass>> {
         let created = class.value.metadata.creation_timestamp.as_ref();
         (class.object().id.origin != Origin::Live, created)
     };
-    unit.all::<StorageClass>().filter(is_default).max_by_key(age)
+    let find = || DefaultClass(unit.all().filter(is_default).max_by_key(age).map(|class| class.object().id));
+    unit.object(unit.memo(find).0?).typed()
 }
 
 pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
@@ -65,7 +63,7 @@ pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
         live.filter(|it| it.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Bound")))
     {
         let volume = live.spec.as_ref().and_then(|spec| unit.find(None, spec.volume_name.as_ref()?).found());
-        return volume.map_or(Binding::Bound, |volume| Binding::Static(vec![volume]));
+        return volume.map_or(Binding::Bound, |volume| Binding::Static(Volumes::new([volume], unit)));
     }
     let default = || Some(default_class(unit)?.object().name.as_str()).or(unit.options.complete.then_some(""));
     let class = claim.class().map(|class| class.value.as_str()).or_else(default);
@@ -80,7 +78,7 @@ pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
             Some((field, near_miss)) => {
                 Binding::Lacks(Lack::Suitability(field), Absence { is_certain: true, near_miss: Some(near_miss) })
             }
-            None => Binding::Static(vec![volume]),
+            None => Binding::Static(Volumes::new([volume], unit)),
         },
         Lookup::Absent(absence) => Binding::Lacks(Lack::NamedVolume(name), absence),
         Lookup::Unknown(why) => Binding::Unknown(why),
@@ -89,32 +87,22 @@ pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
 
 /// `class` is `None` when it is the default class and that is not known.
 fn bind_by_class<'a>(claim: &Claim<'a>, class: Option<&str>, unit: &Index<'a>) -> Binding<'a> {
-    let shelves = unit.world.memo(|| Shelves::new(unit));
-    let volumes = |ids: Option<&Vec<ObjectId>>| -> Vec<Volume<'a>> {
-        let objects = ids.into_iter().flatten().map(|&id| unit.object(id));
-        objects.filter(|it| it.id.origin != Origin::Live || !unit.replaces(it)).filter_map(Object::typed).collect()
-    };
-    let own_name = match claim.source {
-        ClaimSource::Object => without_ordinal(claim.name).into(),
-        _ => format!("{}-{}", claim.name, claim.object().name),
-    };
-    let reserved = volumes(shelves.by_claim.get(own_name.as_str()));
-    let reserved: Vec<_> = reserved.into_iter().filter(|volume| is_reserved_for(claim, *volume)).collect();
-    let of_class = volumes(shelves.by_class.get(class.unwrap_or_default()));
-    let is_at_hand = |volume: &Volume| [unit.origin, Origin::Live].contains(&volume.object().id.origin);
-    let suits = |volume: &Volume<'a>| mismatch(claim, class, *volume).is_none() && is_selected(claim, *volume);
+    let (reserved, class_name) = (reserved_for(claim, unit), class.unwrap_or_default());
     let takes_reserved = claim.source == ClaimSource::Object && !reserved.is_empty();
-    let unreserved = of_class.iter().filter(|volume| !takes_reserved && !is_reserved_for(claim, **volume));
-    let mut suitable: Vec<_> = unreserved.copied().filter(suits).chain(reserved).collect();
-    suitable.sort_by_cached_key(|volume| capacity(*volume).and_then(|size| Amount::of(&size)));
-    if !suitable.iter().all(is_at_hand) {
+    let unreserved = || Volumes::unreserved(claim, class_name, unit);
+    let suitable = match reserved[..] {
+        [] => unreserved(),
+        _ if takes_reserved => Volumes::new(reserved, unit),
+        _ => Volumes::new(unreserved().iter(unit).chain(reserved), unit),
+    };
+    if !suitable.are_at_hand() {
         return Binding::Unknown(Unknown::Elsewhere);
     }
 
     let mut absent_class = None;
     match class.filter(|name| !name.is_empty() && !takes_reserved).map(|name| unit.find::<StorageClass>(None, name)) {
         Some(Lookup::Found(class)) if class.provisioner != NO_PROVISIONER => {
-            return if suitable.is_empty() { Binding::Provisioned(class) } else { Binding::Bound };
+            return if suitable.ids().is_empty() { Binding::Provisioned(class) } else { Binding::Bound };
         }
         Some(Lookup::Unknown(why)) => return Binding::Unknown(why),
         Some(Lookup::Absent(absence)) => absent_class = claim.class().map(|name| (name, absence)),
@@ -123,10 +111,11 @@ fn bind_by_class<'a>(claim: &Claim<'a>, class: Option<&str>, unit: &Index<'a>) -
     if class.is_none() && !takes_reserved {
         return Binding::Lacks(Lack::DefaultClass, Absence { is_certain: false, near_miss: None });
     }
-    if !suitable.is_empty() {
+    if !suitable.ids().is_empty() {
         return Binding::Static(suitable);
     }
-    let nearest = of_class.into_iter().filter(is_at_hand).find_map(|volume| mismatch(claim, class, volume));
+    let mut at_hand = of_class(class_name, unit).filter(|volume| unit.is_at_hand(volume.object()));
+    let nearest = at_hand.find_map(|volume| mismatch(claim, class, volume));
     let lack = match (absent_class, &nearest) {
         (Some((name, absence)), None) => return Binding::Lacks(Lack::Class(name), absence),
         (_, None) if claim.class().is_none() && class == Some("") => Lack::DefaultClass,
@@ -139,51 +128,8 @@ fn bind_by_class<'a>(claim: &Claim<'a>, class: Option<&str>, unit: &Index<'a>) -
     }
 }
 
-/// The volumes of all units and of the cluster.
-#[derive(Default)]
-struct Shelves {
-    by_class: HashMap<EcoString, Vec<ObjectId>>,
-    /// By the name of the claim that they are reserved for, without its ordinal.
-    by_claim: HashMap<EcoString, Vec<ObjectId>>,
-}
-
-impl Shelves {
-    fn new(unit: &Index) -> Self {
-        let mut shelves = Self::default();
-        let stores = [unit.world.everything(), &unit.world.cluster];
-        for volume in stores.iter().flat_map(|it| it.of_kind("", "PersistentVolume")).filter_map(Object::typed) {
-            let class = class_of(volume).map_or("", |class| class.value);
-            shelves.by_class.entry(class.into()).or_default().push(volume.object().id);
-            if let Some(claim) = at!(volume.spec?.claim_ref?.name?) {
-                shelves.by_claim.entry(without_ordinal(&claim).into()).or_default().push(volume.object().id);
-            }
-        }
-        shelves
-    }
-}
-
-fn without_ordinal(name: &str) -> &str {
-    name.rsplit_once('-').filter(|(_, ordinal)| ordinal.parse::<u32>().is_ok()).map_or(name, |(stem, _)| stem)
-}
-
-fn class_of(volume: Volume<'_>) -> Option<At<'_, String>> {
-    beta_class(Some(at!(volume.metadata))).or_else(|| at!(volume.spec?.storage_class_name?))
-}
-
 fn capacity(volume: Volume<'_>) -> Option<At<'_, Quantity>> {
     at!(volume.spec?.capacity?)?.entry("storage")
-}
-
-fn is_reserved_for(claim: &Claim, volume: Volume) -> bool {
-    at!(volume.spec?.claim_ref?).is_some_and(|holder| {
-        let name = holder.name.as_deref().unwrap_or_default();
-        claim.object().may_be_in(holder.namespace.as_deref())
-            && (claim.makes(name) || (claim.source == ClaimSource::Object && name == claim.name))
-    })
-}
-
-fn is_selected(claim: &Claim, volume: Volume) -> bool {
-    claim.spec.selector.as_ref().is_none_or(|selector| Selector::from(selector).matches(volume.object()))
 }
 
 /// The claim's field that the volume does not suit, and the volume's side of it.
@@ -223,8 +169,7 @@ fn mismatch<'a>(claim: &Claim<'a>, class: Option<&str>, volume: Volume<'a>) -> O
         let help = "ask only for access modes that the volume lists";
         return differs(mode.place, at!(offered.access_modes).place, format!("does not offer {}", *mode), help);
     }
-    let [wanted_mode, mode] =
-        [&wanted.volume_mode, &offered.volume_mode].map(|it| it.as_deref().unwrap_or("Filesystem"));
+    let [wanted_mode, mode] = [&wanted.volume_mode, &offered.volume_mode].map(volume_mode);
     if wanted_mode != mode {
         let (fact, help) = (format!("has volumeMode {mode}"), "give both the same volumeMode");
         return differs(at!(wanted.volume_mode).place, at!(offered.volume_mode).place, fact, help);
@@ -280,11 +225,10 @@ pub fn restrictions<'a>(workload: &Workload<'a>, unit: &Index<'a>) -> Vec<Restri
     let own = workload.claim_templates().filter(is_new).map(|template| (template, template.spec.place));
     let restriction = |(claim, asked): (Claim<'a>, Place<'a>)| match bind(&claim, unit) {
         Binding::Static(volumes) => {
-            let selectors: Vec<_> =
-                volumes.iter().map(|&it| at!(it.spec?.node_affinity?.required?)).collect::<Option<_>>()?;
+            let selectors = volumes.reach(unit)?;
             let is_named = claim.spec.volume_name.is_some();
-            let reach = Reach::Volumes(selectors.iter().map(|it| it.value).collect());
-            let first = *selectors.first()?;
+            let reach = Reach::Volumes(selectors.iter().map(|(nodes, count)| (nodes.value, *count)).collect());
+            let (first, _) = *selectors.first()?;
             Some(Restriction {
                 reach,
                 is_per_pod: claim.source != ClaimSource::Object,

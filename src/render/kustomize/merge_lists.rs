@@ -3,7 +3,7 @@
 //! Kustomize loses items that lack a merge key, or one of two. The same is lost here, with a warning.
 
 use ecow::EcoString;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::faults::{self, Outcome};
 use super::merge::{Change, DIRECTIVE, Directive, Merger};
@@ -82,6 +82,17 @@ impl<'a> Merger<'a> {
             let message = format!("the lists to merge have more than the limit of {KUSTOMIZE_MERGED_ITEMS} items");
             return faults::past_limit(first.span(), message);
         }
+        if let [key] = keys
+            && let Some((old_positions, patched)) = positions_by(key, old).zip(positions_by(key, patch))
+            && (is_alone || patch.iter().all(|item| item.word(DIRECTIVE) != "replace"))
+        {
+            // Nothing can be lost, so no item need be compared with all others.
+            let original = |new: &Node| old_positions.get(new.word(key)).filter(|_| !is_alone).map(|&at| &old[at]);
+            let untouched = old.iter().filter(|item| !patched.contains_key(item.word(key)));
+            let pairs =
+                patch.iter().map(|new| (original(new), Some(new))).chain(untouched.map(|item| (Some(item), None)));
+            return self.paired_items(pairs, keys, schema);
+        }
         let wanted = distinct_keys(patch.iter().chain(old), keys);
         let keys: Vec<&str> = wanted.first().into_iter().flatten().map(|(name, _)| *name).collect();
         let mut kept: Vec<Item> = old.iter().map(|node| Item { node: node.clone(), patched_by: None }).collect();
@@ -122,6 +133,27 @@ impl<'a> Merger<'a> {
         Ok(merged.into_iter().map(|item| item.node).collect())
     }
 
+    /// Each pair is an item of the object and the patch's item for it.
+    fn paired_items<'n>(
+        &mut self,
+        pairs: impl Iterator<Item = (Option<&'n Node>, Option<&'n Node>)>,
+        keys: &[&str],
+        schema: Schema<'a>,
+    ) -> Outcome<Vec<Node>> {
+        let is_flat =
+            |item: &Node| item.entries().iter().all(|entry| entry.value.text().is_some_and(|text| !text.is_empty()));
+        let mut merged = Vec::new();
+        for (original, new) in pairs {
+            let is_settled = new.is_none() && original.is_some_and(is_flat);
+            match if is_settled { Change::None } else { self.value(original, new, schema, keys)? } {
+                Change::To(item) => merged.push(item),
+                Change::None => merged.extend(original.cloned()),
+                Change::Remove => {}
+            }
+        }
+        Ok(merged)
+    }
+
     fn warn_of_loss(&mut self, lost: &Node, merged: &[Item], keys: &[&str]) {
         let says_the_same = |item: &Item| {
             let mut entries = lost.entries().iter().filter(|it| !keys[1..].contains(&it.name()));
@@ -151,6 +183,17 @@ impl<'a> Merger<'a> {
             help,
         ));
     }
+}
+
+/// `None` unless each item has a value of its own for the key.
+fn positions_by<'n>(key: &str, items: &'n [Node]) -> Option<HashMap<&'n str, usize>> {
+    let mut positions = HashMap::with_capacity(items.len());
+    for (position, item) in items.iter().enumerate() {
+        if item.word(key).is_empty() || positions.insert(item.word(key), position).is_some() {
+            return None;
+        }
+    }
+    Some(positions)
 }
 
 /// The key of each item once, without the parts that no item has. A missing part is taken from a matching item.

@@ -24,6 +24,7 @@ mod name_references;
 mod output;
 mod patches;
 mod plugins;
+mod positions;
 mod print;
 mod provenance;
 mod replacements;
@@ -31,6 +32,7 @@ mod resource;
 mod resources;
 mod select;
 mod shape;
+mod shortlists;
 mod survey;
 #[cfg(test)]
 mod tests;

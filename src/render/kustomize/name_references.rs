@@ -9,8 +9,9 @@ use super::configuration::Purpose;
 use super::faults::{self, Outcome};
 use super::field_spec::{FieldSpec, Kinds, SpecsByKind};
 use super::layer::State;
+use super::positions::Positions;
 use super::resource::Resource;
-use super::resources::{Positions, Resources};
+use super::resources::Resources;
 use super::shape::Settings;
 use crate::yaml::Node;
 

@@ -1,58 +1,25 @@
 //! The objects of a build in order, indexed by every name that they have had.
 
-use std::hash::{BuildHasher, Hash};
 use std::ops::{Index, IndexMut};
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::faults::{self, DUPLICATE, Outcome, TARGET, refusal};
+use super::positions::Positions;
 use super::resource::{Identity, Resource, identify};
+use super::shortlists::Shortlists;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::support::workers::TREES_PER_JOB;
 use crate::support::{limits, spelling};
 use crate::yaml::{Dialect, Node};
 
-/// Positions by key. It only ever grows and keeps no keys, so each answer has to be checked.
-#[derive(Clone, Default)]
-pub struct Positions {
-    latest: HashMap<u64, usize>,
-    /// A position, and the link that was added under the same key before it.
-    links: Vec<(usize, Option<usize>)>,
-}
-
-impl Positions {
-    pub fn add(&mut self, key: (&str, Option<&str>), position: usize) {
-        let key = self.hash(key);
-        if self.latest.get(&key).is_none_or(|&link| self.links[link].0 != position) {
-            self.links.push((position, self.latest.insert(key, self.links.len())));
-        }
-    }
-
-    /// In order, and each once.
-    pub fn get(&self, key: (&str, Option<&str>)) -> Vec<usize> {
-        let mut positions: Vec<usize> = self.unordered(key).collect();
-        positions.sort_unstable();
-        positions.dedup();
-        positions
-    }
-
-    fn unordered(&self, key: (&str, Option<&str>)) -> impl Iterator<Item = usize> {
-        let latest = self.latest.get(&self.hash(key)).copied();
-        std::iter::successors(latest, |&link| self.links[link].1).map(|link| self.links[link].0)
-    }
-
-    fn hash(&self, key: impl Hash) -> u64 {
-        self.latest.hasher().hash_one(key)
-    }
-}
-
 #[derive(Clone, Default)]
 pub struct Resources {
     all: Vec<Resource>,
     /// By name, and by name and scope.
     positions: Positions,
+    shortlists: Shortlists,
     names: usize,
 }
 
@@ -89,6 +56,17 @@ impl Resources {
         self.positions.get((name, scope)).into_iter().filter(|&position| !self[position].node.is_null())
     }
 
+    /// Those that may have these labels, and a name with this start.
+    pub fn shortlist(&self, labels: &[(&str, &str)], start: &str) -> Vec<usize> {
+        let mut positions = match self.shortlists.with_labels(&self.all, labels) {
+            Some(labelled) => labelled,
+            None if start.is_empty() => return self.positions(),
+            None => self.shortlists.with_start(&self.all, start),
+        };
+        positions.retain(|&position| !self[position].node.is_null());
+        positions
+    }
+
     /// Those that have or had the identity that `wanted` has now.
     pub fn once_like(&self, wanted: &Resource) -> Vec<usize> {
         let is_match = |resource: &Resource| {
@@ -100,8 +78,7 @@ impl Resources {
     /// Those of a base, which `entry` names.
     pub fn add_all(&mut self, base: &Self, entry: Span) -> Outcome {
         self.all.reserve(base.all.len());
-        self.positions.latest.reserve(base.positions.latest.len());
-        self.positions.links.reserve(base.positions.links.len());
+        self.positions.reserve_for(&base.positions);
         base.iter().try_for_each(|resource| self.add(resource.clone(), entry))
     }
 
@@ -114,6 +91,7 @@ impl Resources {
             return faults::past_limit(entry, format!("the objects and their renamings pass the limit of {limit}"));
         }
         resource.identities().for_each(|identity| index(&mut self.positions, identity, self.all.len()));
+        self.shortlists.update(self.all.len(), &resource, None);
         self.all.push(resource);
         Ok(())
     }
@@ -143,7 +121,9 @@ impl Resources {
         if identity != resource.identity {
             index(&mut self.positions, &identity, position);
         }
-        (resource.node, resource.api_version, resource.identity) = (node, api_version, identity);
+        (resource.api_version, resource.identity) = (api_version, identity);
+        let before = std::mem::replace(&mut resource.node, node);
+        self.shortlists.update(position, resource, Some(&before));
     }
 
     pub fn remove(&mut self, position: usize) {

@@ -69,12 +69,17 @@ impl<'a> Selector<'a> {
         Ok(Self { settings, group, version, kind, name: read("name")?, namespace: read("namespace")? })
     }
 
-    /// Those that may match, through the index when the name allows it.
+    /// Those that may match, through an index when the name or the labels allow it.
     pub fn candidates(&self, resources: &Resources) -> Vec<usize> {
-        match &self.name {
-            Pattern::Simple(name) if !name.contains('.') => resources.named(name, None).collect(),
-            _ => resources.positions(),
-        }
+        let written = self.settings.word("name");
+        let special = written.find(|character: char| !character.is_alphanumeric() && character != '-');
+        let start = match (&self.name, special) {
+            (Pattern::Simple(name), _) if !name.contains('.') => return resources.named(name, None).collect(),
+            // Any other special character may make what stands before it optional.
+            (_, Some(end)) if written[end..].starts_with('.') && !written.contains('|') => &written[..end],
+            _ => "",
+        };
+        resources.shortlist(&demanded_labels(self.settings.word("labelSelector")), start)
     }
 
     /// The targets of a patch, which go by their first or their present name and namespace.
@@ -134,15 +139,25 @@ impl<'a> Selector<'a> {
     }
 }
 
-/// `None` when `selector` is not in the form that `kubectl -l` takes.
-fn satisfies(pairs: Option<&Node>, selector: &str) -> Option<bool> {
+fn requirements(selector: &str) -> impl Iterator<Item = &str> {
     let mut is_in_set = false;
-    let ends_requirement = |character| {
+    let ends_requirement = move |character| {
         is_in_set = (is_in_set || character == '(') && character != ')';
         character == ',' && !is_in_set
     };
-    let mut requirements = selector.split(ends_requirement).filter(|_| !selector.trim().is_empty());
-    requirements.try_fold(true, |all, requirement| Some(meets(pairs, requirement.trim())? && all))
+    selector.split(ends_requirement).filter(|_| !selector.trim().is_empty()).map(str::trim)
+}
+
+/// `None` when `selector` is not in the form that `kubectl -l` takes.
+fn satisfies(pairs: Option<&Node>, selector: &str) -> Option<bool> {
+    requirements(selector).try_fold(true, |all, requirement| Some(meets(pairs, requirement)? && all))
+}
+
+/// Those that it gives as `KEY=VALUE`. None of a selector that is not valid, since any object shows that.
+fn demanded_labels(selector: &str) -> Vec<(&str, &str)> {
+    let pairs = requirements(selector).filter_map(|requirement| requirement.split_once('='));
+    let pairs = pairs.filter(|(key, _)| !key.contains(['!', '(']) && satisfies(None, selector).is_some());
+    pairs.map(|(key, value)| (key.trim(), value.trim_start_matches('=').trim())).collect()
 }
 
 fn meets(pairs: Option<&Node>, requirement: &str) -> Option<bool> {

@@ -1,4 +1,4 @@
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use k8s_openapi::api::core::v1::ResourceQuota;
 
 use super::refusal::{quota_line, within};
@@ -18,8 +18,10 @@ fn check(unit: &Index, report: &mut Report) {
     overdrafts.sort_by_key(|overdraft| !overdraft.is_certain);
     // An object that is over one line is often over others for the same reason.
     let mut reported = HashSet::default();
+    let mut largest = HashMap::default();
     for overdraft in overdrafts.iter().filter(|it| reported.insert(it.charge.object.id)) {
-        overdraft.report(unit, report);
+        let line = (overdraft.account.quota.object().id, overdraft.account.name);
+        overdraft.report(largest.entry(line).or_insert_with(|| largest_first(overdraft.account)), unit, report);
     }
     if report.is_tracing() {
         record_facts(&accounts, unit, report);
@@ -60,8 +62,16 @@ fn overdrafts<'u, 'a>(account: &'u Account<'a>) -> Vec<Overdraft<'u, 'a>> {
     over.collect()
 }
 
+/// The charges that stay.
+fn largest_first<'u, 'a>(account: &'u Account<'a>) -> Vec<&'u Charge<'a>> {
+    let mut lasting =
+        Vec::from_iter(account.charges.iter().filter(|charge| charge.payer != Payer::Batch && charge.count > 0));
+    lasting.sort_by_key(|charge| std::cmp::Reverse(charge.each.times(charge.count)));
+    lasting
+}
+
 impl Overdraft<'_, '_> {
-    fn report(&self, unit: &Index, report: &mut Report) {
+    fn report(&self, lasting: &[&Charge], unit: &Index, report: &mut Report) {
         let Self { account, charge, total, .. } = *self;
         let (object, quota) = (charge.object, account.quota.object());
         if charge.payer == Payer::Object && unit.earlier_object(object).is_some() {
@@ -103,10 +113,7 @@ impl Overdraft<'_, '_> {
             let words = format!("{} is assumed to add a sidecar with {}", sidecar.mesh, account.show(charge.assumed));
             finding.related(sidecar.place, words);
         }
-        let mut rivals: Vec<_> = account.charges.iter().filter(|it| it.object.id != object.id).collect();
-        rivals.retain(|rival| rival.payer != Payer::Batch && rival.count > 0);
-        rivals.sort_by_key(|rival| std::cmp::Reverse(rival.each.times(rival.count)));
-        for rival in rivals.into_iter().take(MOST_RIVALS_SHOWN) {
+        for rival in lasting.iter().filter(|rival| rival.object.id != object.id).take(MOST_RIVALS_SHOWN) {
             let share = account.show(rival.each.times(rival.count));
             finding.related(rival.object, format!("{} takes {share}", rival.object));
         }

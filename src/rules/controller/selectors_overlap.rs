@@ -28,7 +28,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
             && other.object.node.get_path(&["metadata", "ownerReferences"]).is_none()
             && !(comes_later() && selects_back())
     };
-    let Some(other) = unit.select(object.namespace(), selector).into_iter().find(is_rival) else { return };
+    let Some(other) = unit.selection(object.namespace(), selector).iter().find(is_rival) else { return };
     let symptom = match other.controller {
         Controller::Pod => "the controller adopts that Pod, counts it as a replica and may delete it".to_owned(),
         _ => format!(

@@ -48,7 +48,7 @@ fn hosts<'a>(probe: Probe<'a>, unit: &Index<'a>) -> Vec<(&'a str, Place<'a>)> {
         let target = target.split_once("://").map_or(target, |(_, rest)| rest);
         let Some(reference) = target.strip_prefix('$') else { return Some(host_of(target)) };
         let name = reference.trim_start_matches(['{', '(']).split(['}', ')', '/', ':']).next()?;
-        Some(host_of(unit.variables(probe.container, |it| it == name).last()?.value))
+        Some(host_of(unit.variables(probe.container, &format!("${name}"), |it| it == name).last()?.value))
     });
     resolved.map(|host| (host, place)).collect()
 }

@@ -2,7 +2,7 @@ use k8s_openapi::api::core::v1::ServicePort;
 
 use super::probe::{Probe, by_fault, container_ports, relate_ports};
 use crate::model::{Command, Place};
-use crate::predict::network::{Port, service_ports, settings};
+use crate::predict::network::{Clue, Port, service_ports, settings};
 use crate::rules::prelude::*;
 
 check!(probes / "probe-port-number", workload: check);
@@ -90,15 +90,16 @@ fn told_port<'a>(probe: &Probe<'a>, unit: &Index<'a>) -> Option<(i32, Place<'a>)
         Some((value.parse().ok()?, word.place))
     });
     in_command.or_else(|| {
-        let variables = unit.variables(probe.container, |name| matches!(name, "PORT" | "HTTP_PORT" | "SERVER_PORT"));
+        let is_port = |name: &str| matches!(name, "PORT" | "HTTP_PORT" | "SERVER_PORT");
+        let variables = unit.variables(probe.container, "ports", is_port);
         variables.last().and_then(|variable| Some((variable.value.parse().ok()?, variable.place)))
     })
 }
 
 /// Whether an option, a variable or a configuration file of the Pod has this number in it.
 fn is_mentioned<'a>(number: i32, workload: &Workload<'a>, unit: &Index<'a>) -> bool {
-    let number = number.to_string();
-    settings(unit, workload)
+    let (clue, number) = (Clue::Number(number), number.to_string());
+    settings(unit, workload, clue)
         .iter()
         .any(|it| it.text.split(|c: char| !c.is_ascii_digit()).any(|digits| digits == number))
 }

@@ -1,6 +1,8 @@
+use std::sync::Arc;
+
 use crate::diagnostic::Severity;
 use crate::discover::UnitKind;
-use crate::model::{Autoscaler, Origin};
+use crate::model::{Autoscaler, ObjectId, Origin};
 use crate::rules::prelude::*;
 
 check!(scaling / "hpa-conflict", object: check);
@@ -18,9 +20,15 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
     let is_certain = unit.options.complete || unit.unit.kind != UnitKind::Folder;
     let severity = if is_certain { Severity::Error } else { Severity::Warning };
 
-    let rivals = unit.autoscalers_sharing_target(&autoscaler).into_iter();
-    let rivals = rivals.filter(|it| it.object.name != autoscaler.object.name || it.is_keda != autoscaler.is_keda);
-    if let Some(first) = rivals.min_by_key(rank) {
+    let Autoscaler { object, target_group, target_kind, target_name, .. } = autoscaler;
+    let question = format_args!("autoscalers of {:?}", (target_group, target_kind, object.namespace(), target_name));
+    let by_rank: Arc<[ObjectId]> = unit.remember(question, || {
+        let mut sharing = unit.autoscalers_sharing_target(&autoscaler);
+        sharing.sort_by_key(rank);
+        sharing.iter().map(|other| other.object.id).collect()
+    });
+    let mut rivals = by_rank.iter().filter_map(|&id| Autoscaler::of(unit.object(id)));
+    if let Some(first) = rivals.find(|other| other.object.name != object.name || other.is_keda != autoscaler.is_keda) {
         if rank(&first) < rank(&autoscaler) {
             let message =
                 format!("{autoscaler} and {first} both scale {} {}", autoscaler.target_kind, autoscaler.target_name);
@@ -37,7 +45,8 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
     else {
         return;
     };
-    for other in unit.select(workload.object.namespace(), selector) {
+    let is_scaled = |other: &Workload| !unit.autoscalers_of(other.object).is_empty();
+    for other in unit.selection(workload.object.namespace(), selector).filter("scaled", is_scaled).iter() {
         let is_reported_there = other.object.id > workload.object.id
             && other.object.id.origin == unit.origin
             && other.selector().is_some_and(|(theirs, _)| theirs.matches(&workload));

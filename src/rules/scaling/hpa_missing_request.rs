@@ -1,5 +1,6 @@
 use super::metrics::{ResourceMetric, resource_metrics};
 use crate::diagnostic::Severity;
+use crate::index::Selection;
 use crate::model::{Autoscaler, ContainerRole};
 use crate::rules::prelude::*;
 
@@ -9,14 +10,18 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
     let Lookup::Found(target) = unit.scale_target(&autoscaler).and_then(Workload::of) else { return };
     let namespace = target.object.namespace();
     // Every Pod that the selector matches is measured, whoever owns it.
-    let selected = target.selector().map(|(selector, _)| unit.select(namespace, selector)).unwrap_or_default();
-    let others = selected.iter().filter(|other| {
+    let selected = target.selector().map(|(selector, _)| unit.selection(namespace, selector));
+    let runs = |other: &Workload| other.object.id.origin == unit.origin && unit.pod_count(other).most > 0;
+    let is_other = |other: &Workload| {
         !other.object.is(&target.object.group, &target.object.kind) || other.object.name != target.object.name
-    });
-    let others = others.filter(|other| other.object.id.origin == unit.origin && unit.pod_count(other).most > 0);
+    };
     for metric in resource_metrics(&autoscaler).iter().filter(|metric| metric.is_utilization) {
-        let mut measured = std::iter::once(&target).chain(others.clone());
-        let Some((workload, container)) = measured.find_map(|it| Some((it, without_request(it, metric, unit)?))) else {
+        let question = format_args!("without {} in {:?}", metric.resource, metric.container.map(|name| name.text()));
+        let lacks_request = |other: &Workload| runs(other) && without_request(other, metric, unit).is_some();
+        let lacking = selected.as_ref().map(|selected| selected.filter(question, lacks_request));
+        let mut measured = std::iter::once(target).chain(lacking.iter().flat_map(Selection::iter).filter(is_other));
+        let Some((workload, container)) = measured.find_map(|it| Some((it, without_request(&it, metric, unit)?)))
+        else {
             continue;
         };
         let is_from_other_unit = |range: &Object| range.id.origin != unit.origin;

@@ -11,19 +11,21 @@ const SYMPTOM: &str = "`kubectl drain` and Node upgrades hang with \"Cannot evic
 
 fn check(budget: At<'_, PodDisruptionBudget>, unit: &Index, report: &mut Report) {
     let Some(selector) = at!(budget.spec?.selector?) else { return };
-    let covered = unit.find_pods(budget.object(), budget.object().namespace(), selector.value.into()).found();
-    let mut covered = covered.unwrap_or_default();
+    let covered = unit.selection_nearby(budget.object().namespace(), selector.value.into());
     // Keeping a Job from being evicted is the purpose of such a budget, and a drain skips DaemonSets.
-    if covered.iter().any(|it| it.is_batch() || matches!(it.controller, Controller::DaemonSet(_))) {
+    if covered.any("never drained", |it| it.is_batch() || matches!(it.controller, Controller::DaemonSet(_))) {
         return;
     }
     // A dump of the cluster also holds the Pods and ReplicaSets that the workloads own.
-    covered.retain(|workload| workload.object.node.get_path(&["metadata", "ownerReferences"]).is_none());
-    let counts: Vec<_> = covered.iter().map(|workload| (workload, unit.pod_count(workload))).collect();
-    let pods: i64 = counts.iter().map(|(_, count)| count.least.max(count.most.min(1))).sum();
-    let Some((largest, count)) = counts.iter().max_by_key(|(_, count)| count.least).filter(|_| pods > 0) else {
-        return;
-    };
+    let is_unowned = |workload: &Workload| workload.object.node.get_path(&["metadata", "ownerReferences"]).is_none();
+    let covered = covered.filter("unowned", is_unowned);
+    let (pods, largest) = covered.answer("the Pods, and who has most", || {
+        let counts: Vec<_> = covered.iter().map(|workload| unit.pod_count(&workload)).collect();
+        let pods: i64 = counts.iter().map(|count| count.least.max(count.most.min(1))).sum();
+        (pods, (0..counts.len()).max_by_key(|&position| counts[position].least))
+    });
+    let Some(largest) = largest.filter(|_| pods > 0).and_then(|position| covered.get(position)) else { return };
+    let count = unit.pod_count(&largest);
 
     let (limit, spare) = match (at!(budget.spec?.max_unavailable?), at!(budget.spec?.min_available?)) {
         (Some(most), None) => (most, scaled(&most, pods, true)),
@@ -32,7 +34,8 @@ fn check(budget: At<'_, PodDisruptionBudget>, unit: &Index, report: &mut Report)
     };
     let Some(spare) = spare else { return };
     if spare > 0 {
-        for workload in &covered {
+        let traced = if report.is_tracing() { covered.len() } else { 0 };
+        for workload in covered.iter().take(traced) {
             report
                 .fact(workload.object, format_args!("{budget} lets a drain evict {} at a time", counted(spare, "Pod")));
         }
@@ -50,5 +53,5 @@ fn check(budget: At<'_, PodDisruptionBudget>, unit: &Index, report: &mut Report)
         .related(count.place, format!("{largest} runs {}", counted(count.least.max(1), "Pod")))
         .symptom(SYMPTOM)
         .help("use maxUnavailable: 1, and run at least two replicas");
-    covered.iter().for_each(|workload| _ = finding.rests_on(workload.object));
+    finding.rests_on_all(&covered);
 }

@@ -16,6 +16,9 @@ fn check(budget: At<'_, PodDisruptionBudget>, unit: &Index, report: &mut Report)
             .help("add a selector with the labels of the Pods");
         return;
     };
+    if !unit.selection_nearby(budget.object().namespace(), selector.value.into()).is_empty() {
+        return;
+    }
     match unit.find_pods(budget.object(), budget.object().namespace(), selector.value.into()) {
         Lookup::Found(_) => {}
         Lookup::Absent(absence) => {

@@ -1,10 +1,11 @@
 use foldhash::HashMap;
-use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim};
+use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 
+use super::taken_volumes::{Shortfall, Taken};
 use crate::diagnostic::Severity;
 use crate::index::Absence;
 use crate::model::{Claim, ClaimSource, ObjectId, Place};
-use crate::predict::placement::{Binding, Lack, bind, claims_to_make};
+use crate::predict::placement::{Binding, Lack, Volumes, bind, claims_to_make};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 use crate::support::wording::counted;
@@ -18,9 +19,6 @@ struct Need<'a> {
     /// Where workloads mount it. Empty for a claim that nothing waits for.
     mounts: Vec<Place<'a>>,
 }
-
-/// For each volume that is spoken for: by which claim, and the volumes that would have suited that claim.
-type Taken<'a> = HashMap<ObjectId, (Claim<'a>, std::rc::Rc<[ObjectId]>)>;
 
 fn check(unit: &Index, report: &mut Report) {
     let mut taken = Taken::default();
@@ -118,10 +116,10 @@ fn report_lack<'r>(claim: &Claim, lack: Lack, absence: Absence, report: &'r mut 
     Some(report.absent(place, absence, format!("{claim} {fact}")).help(help))
 }
 
-/// A volume binds to one claim. Each claim takes the smallest that are still free, as the control plane does.
+/// A volume binds to one claim.
 fn compete<'a, 'r>(
     need: &Need<'a>,
-    volumes: &[At<'a, PersistentVolume>],
+    volumes: &Volumes,
     taken: &mut Taken<'a>,
     unit: &Index,
     report: &'r mut Report,
@@ -131,35 +129,25 @@ fn compete<'a, 'r>(
     if need.mounts.is_empty() && !is_named {
         return None;
     }
-    let suitable: std::rc::Rc<[ObjectId]> = volumes.iter().map(|volume| volume.object().id).collect();
-    let is_same = |other: &Claim| {
-        (other.name, other.object().namespace(), other.source)
-            == (claim.name, claim.object().namespace(), ClaimSource::Object)
-    };
-    let (rivals, free): (Vec<ObjectId>, Vec<_>) =
-        suitable.iter().partition(|id| taken.get(id).is_some_and(|(other, _)| !is_same(other)));
-    let rivals: Vec<_> = rivals.iter().filter_map(|id| taken.get(id).cloned()).collect();
-    taken.extend(free.iter().take(need.count as usize).map(|&id| (id, (claim, suitable.clone()))));
-    if free.len() as i64 >= need.count {
+    let Some(Shortfall { free, rival, is_proven }) = taken.take(claim, volumes, need.count as usize) else {
         need.observe(|object| report.fact(object, format_args!("{claim} finds a PersistentVolume")));
         return None;
-    }
-    let is_proven = rivals.iter().all(|(_, theirs)| theirs.iter().all(|id| suitable.contains(id)));
+    };
     let is_certain = is_proven && (is_named || (unit.options.complete && unit.unit.gaps.is_empty()));
     let message = format!(
         "{claim} needs {}, but {} that suit it {} free, and nothing provisions more",
         counted(need.count, "volume"),
-        format_args!("{} of the {}", free.len(), volumes.len()),
-        if free.len() == 1 { "is" } else { "are" }
+        format_args!("{free} of the {}", volumes.ids().len()),
+        if free == 1 { "is" } else { "are" }
     );
     let finding = report.add(if is_certain { Severity::Error } else { Severity::Warning }, claim.spec, message);
     if let Some(workload) = Workload::of(claim.object()) {
         finding.related(unit.pod_count(&workload).place, "each Pod gets a claim of its own");
     }
-    if let Some((rival, _)) = rivals.first() {
+    if let Some(rival) = rival {
         finding.related(rival.spec, format!("{rival} takes one"));
     }
-    if let Some(volume) = volumes.first() {
+    if let Some(volume) = volumes.iter(unit).next() {
         finding.related(volume.object(), "a volume binds to one claim only");
     }
     Some(finding.help("create a PersistentVolume for each claim"))

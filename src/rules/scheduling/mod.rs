@@ -13,4 +13,5 @@ mod request_unit_slip;
 mod rollout_has_no_room;
 mod scheduling_gate;
 mod shortage;
+mod taken_volumes;
 mod unknown_scheduler;

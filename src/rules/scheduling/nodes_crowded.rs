@@ -1,3 +1,5 @@
+use foldhash::HashSet;
+
 use crate::predict::placement::{self, Crowding, Outcome};
 use crate::rules::prelude::*;
 use crate::support::wording::listed;
@@ -11,7 +13,8 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     let Some(verdict) = plan.verdict(workload.object) else { return };
     let Outcome::Crowded(Crowding { shortage, also_waiting, rivals }) = &verdict.outcome else { return };
     let mut others: Vec<_> = also_waiting.iter().map(|&id| (unit.object(id), "is left waiting too")).collect();
-    let rivals = rivals.iter().filter(|id| !also_waiting.contains(id));
+    let waiting: HashSet<_> = also_waiting.iter().collect();
+    let rivals = rivals.iter().filter(|id| !waiting.contains(id));
     others.extend(rivals.map(|&id| (unit.object(id), "competes for the same Nodes")));
     let beside =
         if others.is_empty() { String::new() } else { format!(" beside {}", listed(others.iter().map(|it| it.0))) };

@@ -65,7 +65,7 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
 /// The last one wins, and the command line is read after the variables.
 fn allowance<'a>(container: At<'a, Container>, unit: &Index<'a>) -> Option<Allowance<'a>> {
     let mut found = None;
-    for variable in unit.variables(container, holds_options) {
+    for variable in unit.variables(container, "options", holds_options) {
         if variable.name == "GOMEMLIMIT" {
             let bytes = Amount::parse(variable.value.trim_end_matches('B'));
             found = bytes.map(|bytes| Allowance { what: "the Go runtime", bytes, place: variable.place }).or(found);

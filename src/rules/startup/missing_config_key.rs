@@ -5,7 +5,7 @@ use crate::diagnostic::Severity;
 use crate::index::{Config, Key};
 use crate::model::ConfigReference;
 use crate::rules::prelude::*;
-use crate::support::{spelling, wording};
+use crate::support::wording;
 
 check!(startup / "missing-config-key", workload: check);
 
@@ -68,18 +68,18 @@ fn report_absent(
     unit: &Index,
     report: &mut Report,
 ) {
-    let keys = config.keys().unwrap_or_default();
-    let meant = spelling::closest(&key, &keys);
+    let keys = unit.key_list(config).unwrap_or_default();
+    let (meant, keys) = (keys.closest(&key), keys.names());
     let finding = report
         .error(key, format!("{workload} needs key {} of {reference}, which has no such key", *key))
         .label("no such key")
         .symptom(config_symptom(reference));
     if let Some(place) = config.keys_place() {
-        let has = if keys.is_empty() { "no keys".into() } else { wording::listed(&keys) };
+        let has = if keys.is_empty() { "no keys".into() } else { wording::listed(keys) };
         finding.related(place, format!("{reference} has {has}"));
     }
     if let Some(meant) = meant {
-        let fix = Fix::replace(key.place.value_span(), key.value, *meant).unsafe_to_assume();
+        let fix = Fix::replace(key.place.value_span(), key.value, meant).unsafe_to_assume();
         finding.help(format!("did you mean `{meant}`?")).fix(fix);
     }
     finding.help(format!("add the key to {reference}, or mark the reference `optional: true`"));

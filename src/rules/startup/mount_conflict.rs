@@ -34,7 +34,7 @@ fn check_directory<'a>(mount: Mount<'a>, workload: &Workload, unit: &Index<'a>, 
         let help = "mount it one level deeper, or set `automountServiceAccountToken: false`";
         ("which leaves no room for the ServiceAccount's token below it", START_ERROR, help.into())
     } else if FILE_ENDINGS.iter().any(|ending| file.ends_with(ending))
-        && mount.content(unit).is_some_and(|content| content.file(file).is_some())
+        && mount.content(unit).is_some_and(|content| content.mode_of(file).is_some())
     {
         let symptom = "the program finds a directory in place of its file, or the start fails with `not a directory`";
         ("as a directory although that names one of its files", symptom, format!("add `subPath: {file}`"))
@@ -59,7 +59,7 @@ fn check_nested_file<'a>(
     unit: &Index<'a>,
     report: &mut Report,
 ) {
-    let is_file = |path| mount.content(unit).is_some_and(|content| content.file(path).is_some());
+    let is_file = |path| mount.content(unit).is_some_and(|content| content.mode_of(path).is_some());
     if mount.sub_path().is_some_and(is_file) {
         let (spec, outer) = (mount.spec, outer.spec);
         report

@@ -26,10 +26,10 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
         let Some((path, content)) = path.zip(mount.content(unit)) else { continue };
         let (spec, volume) = (mount.spec, mount.volume);
         let runs = format!("container {} of {workload} runs {}", container.name, *program);
-        let finding = match content.file(path) {
-            Some(file) if file.mode & EXECUTE_BITS == 0 => report
+        let finding = match content.mode_of(path) {
+            Some(mode) if mode & EXECUTE_BITS == 0 => report
                 .error(program, format!("{runs}, which volume {} does not make executable", volume.name))
-                .related(volume, format!("its file has mode {:04o}", file.mode))
+                .related(volume, format!("its file has mode {mode:04o}"))
                 .symptom("the container shows StartError: `permission denied`")
                 .help("set `defaultMode: 0755` on the volume, or run the file through `sh`"),
             None if mount.is_whole() => report

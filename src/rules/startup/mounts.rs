@@ -1,10 +1,13 @@
 //! A container's mounts, and the files that the kubelet writes into their volumes.
 
+use std::sync::Arc;
+
 use k8s_openapi::api::core::v1::{Container, Volume, VolumeMount};
 
-use crate::index::{Config, Key};
+use crate::index::{Config, Key, KeyList};
 use crate::model::{ConfigKind, Place};
 use crate::rules::prelude::*;
+use crate::support::spelling;
 
 const DEFAULT_MODE: i64 = 0o644;
 
@@ -14,15 +17,11 @@ pub struct Mount<'a> {
     pub volume: At<'a, Volume>,
 }
 
-pub struct File<'a> {
-    pub path: &'a str,
-    pub mode: i64,
-}
-
 /// Every file of a volume.
 #[derive(Default)]
 pub struct Content<'a> {
-    pub files: Vec<File<'a>>,
+    /// The paths of files, with their mode.
+    files: Vec<(Arc<KeyList>, i64)>,
     /// Where the files are listed.
     pub places: Vec<Place<'a>>,
 }
@@ -88,15 +87,17 @@ impl<'a> Content<'a> {
                 let name = source.key("secretName").text().or(source.key("name").text())?;
                 let config: Config = unit.find_config(kind, source.object.namespace(), name).found()?;
                 // No key has a slash, so this is absent unless some controller adds keys that the files do not list.
-                let keys =
-                    config.keys().filter(|keys| !keys.is_empty() && unit.find_key(&config, "/") == Key::Absent)?;
-                self.files.extend(keys.into_iter().map(|path| File { path, mode: default_mode }));
+                let keys = unit.key_list(&config).filter(|keys| !keys.names().is_empty())?;
+                if unit.find_key(&config, "/") != Key::Absent {
+                    return None;
+                }
+                self.files.push((keys, default_mode));
                 self.places.extend(config.keys_place());
             }
             _ => {
                 self.files.extend(items.items().chain([source]).filter_map(|item| {
                     let path = item.key("path").text()?.trim_start_matches("./");
-                    Some(File { path, mode: mode(item.key("mode")).unwrap_or(default_mode) })
+                    Some((Arc::new(KeyList::new([path])), mode(item.key("mode")).unwrap_or(default_mode)))
                 }));
                 self.places.push(if items.exists() { items } else { source });
             }
@@ -104,18 +105,23 @@ impl<'a> Content<'a> {
         Some(())
     }
 
-    pub fn file(&self, path: &str) -> Option<&File<'a>> {
-        self.files.iter().find(|file| file.path == path)
+    /// `None` unless it is a file.
+    pub fn mode_of(&self, path: &str) -> Option<i64> {
+        self.files.iter().find(|(paths, _)| paths.contains(path)).map(|(_, mode)| *mode)
     }
 
     /// As a file, or as a directory with files in it.
     pub fn has(&self, path: &str) -> bool {
-        let mut below = self.files.iter().filter_map(|file| file.path.strip_prefix(path));
-        below.any(|rest| rest.is_empty() || rest.starts_with('/'))
+        let directory = format!("{path}/");
+        self.files.iter().any(|(paths, _)| paths.contains(path) || paths.has_start(&directory))
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &'a str> {
-        self.files.iter().map(|file| file.path)
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().flat_map(|(paths, _)| paths.names()).map(|path| path.as_str())
+    }
+
+    pub fn closest(&self, path: &str) -> Option<&str> {
+        spelling::closest(path, self.files.iter().filter_map(|(paths, _)| paths.closest(path)))
     }
 }
 

@@ -17,7 +17,12 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
             && !has_placeholder(&text)
             && !["ENC[", "<", "ref+", "vault:"].iter().any(|it| text.starts_with(it))
     };
-    if secret.keys().into_iter().flatten().any(|key| secret.value(key).is_some_and(|(value, _)| is_readable(&value))) {
+    if secret
+        .keys()
+        .into_iter()
+        .flatten()
+        .any(|key| unit.config_value(&secret, key).is_some_and(|(value, _)| is_readable(&value)))
+    {
         // The name stands for the values, so that no excerpt points at one.
         report
             .note(object, format!("{object} holds its values unencrypted"))

@@ -19,7 +19,7 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
     for place in logins.clone().map(|login| login.key("name")) {
         let Some(name) = place.text().filter(|name| !name.is_empty()) else { continue };
         match unit.find_secret(object.namespace(), name) {
-            Lookup::Found(secret) => check_login(place, &secret, workload.filter(|_| logins.len() == 1), report),
+            Lookup::Found(secret) => check_login(place, &secret, workload.filter(|_| logins.len() == 1), unit, report),
             Lookup::Absent(absence) => {
                 report
                     .absent(
@@ -39,7 +39,7 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
 }
 
 /// `sole_user` is the workload, if this is its only login.
-fn check_login(reference: Place, secret: &Config, sole_user: Option<Workload>, report: &mut Report) {
+fn check_login(reference: Place, secret: &Config, sole_user: Option<Workload>, unit: &Index, report: &mut Report) {
     let (Some(place), Some(name), user) = (secret.place(), reference.text(), reference.object) else { return };
     if let Some(kind) = secret.secret_type().filter(|kind| !LOGIN_TYPES.contains(kind)) {
         let written = place.object.place().key("type");
@@ -49,7 +49,7 @@ fn check_login(reference: Place, secret: &Config, sole_user: Option<Workload>, r
             .related(if written.exists() { written } else { place }, "not a registry login")
             .symptom(SYMPTOM)
             .help(format!("give the Secret `type: {}` and the key `.dockerconfigjson`", LOGIN_TYPES[0]));
-    } else if sole_user.is_some_and(|workload| is_for_other_registries(secret, &workload)) {
+    } else if sole_user.is_some_and(|workload| is_for_other_registries(secret, &workload, unit)) {
         report
             .note(reference, format!("Secret {name} has no login for any registry that {user} pulls from"))
             .related(place, "its `auths` name other hosts")
@@ -58,8 +58,9 @@ fn check_login(reference: Place, secret: &Config, sole_user: Option<Workload>, r
     }
 }
 
-fn is_for_other_registries(secret: &Config, workload: &Workload) -> bool {
-    let content = secret.value(".dockerconfigjson").and_then(|(bytes, _)| serde_json::from_slice(&bytes).ok());
+fn is_for_other_registries(secret: &Config, workload: &Workload, unit: &Index) -> bool {
+    let content =
+        unit.config_value(secret, ".dockerconfigjson").and_then(|(bytes, _)| serde_json::from_slice(&bytes).ok());
     let content: serde_json::Value = content.unwrap_or_default();
     let Some(logins) = content["auths"].as_object() else { return false };
     let mut images = workload.containers().filter_map(|(_, container)| container.value.image.as_deref());

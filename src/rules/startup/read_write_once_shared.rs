@@ -122,7 +122,7 @@ fn storage<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Storage {
     let driver = match bind(claim, unit) {
         Binding::Provisioned(class) => Some(&class.value.provisioner),
         Binding::Static(volumes) => {
-            let Some(volume) = volumes.first().and_then(|volume| volume.value.spec.as_ref()) else {
+            let Some(volume) = volumes.iter(unit).next().and_then(|volume| volume.value.spec.as_ref()) else {
                 return Storage::Unknown;
             };
             if volume.nfs.is_some() || volume.local.is_some() || volume.host_path.is_some() {

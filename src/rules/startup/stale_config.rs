@@ -28,11 +28,12 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
             continue;
         }
         let (new, old) = (Config::Written(now), Config::Written(then));
-        let mut keys = read_once(&reference, workload, [&new, &old]);
-        keys.retain(|key| new.value(key).map(|(bytes, _)| bytes) != old.value(key).map(|(bytes, _)| bytes));
+        let mut keys = read_once(&reference, workload, [&new, &old], unit);
+        let bytes = |config, key| unit.config_value(config, key).map(|(bytes, _)| bytes);
+        keys.retain(|key| bytes(&new, key) != bytes(&old, key));
         let Some(first) = keys.first() else { continue };
         reported.insert(now.id);
-        let changed: Place = new.value(first).map_or(now.name_place(), |(_, place)| place);
+        let changed: Place = unit.config_value(&new, first).map_or(now.name_place(), |(_, place)| place);
         let how = if reference.is_variable() { "as variables" } else { "through `subPath`" };
         report
             .warning(reference.name, format!("{reference} changes, but nothing restarts the Pods of {workload}"))
@@ -55,13 +56,14 @@ fn read_once<'a>(
     reference: &ConfigReference<'a>,
     workload: &Workload<'a>,
     [new, old]: [&Config<'a>; 2],
+    unit: &Index,
 ) -> Vec<&'a str> {
     let is_running = |name: &String| workload.running_containers().any(|container| container.name == *name);
     let mut keys: Vec<&str> = match reference.used_as {
         ConfigUse::Variable { container, key } if is_running(&container.name) => {
             // A required key that is gone has a finding of its own.
             Some(key.value.as_str())
-                .filter(|key| reference.is_optional || new.value(key).is_some())
+                .filter(|key| reference.is_optional || unit.config_value(new, key).is_some())
                 .into_iter()
                 .collect()
         }
@@ -75,7 +77,7 @@ fn read_once<'a>(
                 Some(items) => items.value.iter().find(|item| item.path == path).map(|item| item.key.as_str()),
                 None => Some(path),
             };
-            paths.filter_map(key_at).filter(|key| new.value(key).is_some()).collect()
+            paths.filter_map(key_at).filter(|key| unit.config_value(new, key).is_some()).collect()
         }
         _ => Vec::new(),
     };

@@ -1,7 +1,7 @@
 use super::mounts::Mount;
 use crate::model::has_placeholder;
 use crate::rules::prelude::*;
-use crate::support::{spelling, wording};
+use crate::support::wording;
 
 check!(startup / "subpath-not-in-volume", workload: check);
 
@@ -17,8 +17,8 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
         for &place in content.places.iter().take(2) {
             finding.related(place, format!("the volume holds {}", wording::listed(content.paths())));
         }
-        let only = content.paths().next().filter(|_| content.files.len() == 1);
-        if let Some(meant) = spelling::closest(path, content.paths()).or(only) {
+        let only = content.paths().next().filter(|_| content.paths().nth(1).is_none());
+        if let Some(meant) = content.closest(path).or(only) {
             finding.help(format!("did you mean `subPath: {meant}`?"));
         }
         finding.help("name one of the volume's keys or, where it has `items`, one of their paths");

@@ -5,7 +5,6 @@ use crate::diagnostic::Severity;
 use crate::model::{Command, variable_references};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::support::spelling;
 
 check!(startup / "variable-not-expanded", workload: check);
 
@@ -120,8 +119,8 @@ impl<'a> Scope<'_, 'a> {
     ) -> &'r mut Finding {
         let message = format!("{} uses $({name}), but has no such variable", self.owner());
         let finding = report.add(severity, text, message).label(format!("{name} is not defined"));
-        let names = (self.reported.len() <= MOST_SUGGESTIONS).then(|| self.unit.variable_names(self.container));
-        if let Some(meant) = spelling::closest(name, names.unwrap_or_default()) {
+        let is_searched = self.reported.len() <= MOST_SUGGESTIONS;
+        if let Some(meant) = is_searched.then(|| self.unit.closest_variable(self.container, name)).flatten() {
             finding.help(format!("did you mean `$({meant})`?"));
         }
         finding.help(format!("define {name} in the container's `env`"))

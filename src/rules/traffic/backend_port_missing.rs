@@ -51,7 +51,7 @@ fn name_of(port: At<'_, ServicePort>) -> String {
 
 /// The port of the Service that ends at this port of its Pods.
 fn leads_to<'a>(service: At<'a, Service>, wanted: Port, unit: &Index) -> Option<At<'a, ServicePort>> {
-    let workload = *selected_pods(unit, service).first()?;
+    let workload = selected_pods(unit, service).first()?;
     let number = pod_port(&workload, wanted, "TCP")?;
     service_ports(service).find(|port| pod_port(&workload, port.target(), port.protocol()) == Some(number))
 }

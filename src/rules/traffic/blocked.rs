@@ -6,7 +6,7 @@ use super::network_policy_selects_nothing::is_part_of_slip;
 use crate::diagnostic::Severity;
 use crate::index::NearMiss;
 use crate::model::Place;
-use crate::predict::network::{Connection, Party, Passage, Port, protocol};
+use crate::predict::network::{Connection, Party, Passage, Port, any_isolating, protocol};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 
@@ -21,8 +21,10 @@ impl<'a> Blocked<'a> {
     pub fn of(connection: &Connection, dialled: i32, unit: &Index<'a>) -> Option<Self> {
         let Passage::Blocked(policies) = connection.passage(unit) else { return None };
         let other = if let Party::Pods(other) = connection.party { Some(other.object) } else { None };
-        let mut involved = policies.iter().map(|it| it.object()).chain([connection.workload.object]).chain(other);
-        if involved.any(|object| is_part_of_slip(object, unit)) {
+        let is_explained = |object: &Object| is_part_of_slip(object, unit);
+        if other.into_iter().chain([connection.workload.object]).any(is_explained)
+            || any_isolating(unit, &connection.workload, connection.direction, "has a slip", is_explained)
+        {
             return None;
         }
         let allowances = policies.iter().flat_map(|policy| policy.allowances(connection.direction));

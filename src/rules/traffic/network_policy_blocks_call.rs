@@ -25,7 +25,7 @@ fn check_call(workload: &Workload, call: &Call, unit: &Index, report: &mut Repor
     let (service, port) = (call.service?, call.service_port()?);
     let targets = selected_pods(unit, service);
     // A workload that names its own Service usually advertises it.
-    let target = *targets.first().filter(|_| targets.iter().all(|it| it.object.id != workload.object.id))?;
+    let target = targets.first().filter(|_| !targets.contains(workload))?;
     let protocol = port.protocol();
     let number = if service.is_headless() { port.port } else { pod_port(&target, port.target(), protocol)? };
     let out = Connection {

@@ -2,11 +2,11 @@ use k8s_openapi::api::core::v1::{Service, ServicePort};
 use k8s_openapi::api::networking::v1::NetworkPolicy;
 
 use super::blocked::Blocked;
-use crate::index::NearMiss;
+use crate::index::{FEW, NearMiss};
 use crate::model::gateway::{GatewayClass, RouteSpec};
 use crate::predict::network::{
-    Backend, Connection, Direction, Party, Passage, attach, backends_to, declared_ports, has_policies,
-    is_same_namespace, isolating, pod_port, selected_pods, service_ports,
+    Backend, Connection, Direction, Party, Passage, any_isolating, attach, backends_to, declared_ports, has_policies,
+    is_same_namespace, pod_port, selected_pods, service_ports,
 };
 use crate::rules::prelude::*;
 
@@ -21,8 +21,8 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     if !has_policies(unit) {
         return;
     }
-    let mut workloads = selected_pods(unit, service);
-    workloads.retain(|workload| !isolating(unit, workload, Direction::Ingress).is_empty());
+    let is_isolated = |workload: &Workload| any_isolating(unit, workload, Direction::Ingress, "is there", |_| true);
+    let workloads = selected_pods(unit, service).filter("isolated", is_isolated);
     if workloads.is_empty() {
         return;
     }
@@ -30,7 +30,18 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     for port in service_ports(service) {
         let backend =
             backends.iter().find(|it| it.service_port(service).is_some_and(|it| std::ptr::eq(it.value, port.value)));
-        if workloads.iter().any(|workload| check_port(service, port, backend, workload, unit, report)) {
+        let check_one =
+            |workload: &Workload, report: &mut Report| check_port(service, port, backend, workload, unit, report);
+        let is_reported = if report.is_tracing() || workloads.len() <= FEW {
+            workloads.iter().any(|workload| check_one(&workload, report))
+        } else {
+            let route = (port.port, port.target(), port.protocol(), backend.map(|backend| sender(backend, unit)));
+            let kind = (service.spec.as_ref().map(|spec| &spec.type_), service.is_headless());
+            let is_blocked = |workload: &Workload| check_one(workload, &mut Report::new(false));
+            let blocked = workloads.find(format_args!("blocked on {route:?} of {kind:?}"), is_blocked);
+            blocked.is_some_and(|workload| check_one(&workload, report))
+        };
+        if is_reported {
             return;
         }
     }

@@ -42,14 +42,18 @@ fn check(policy: At<'_, NetworkPolicy>, unit: &Index, report: &mut Report) {
 fn slips<'a, 'u: 'a>(policy: At<'a, NetworkPolicy>, unit: &Index<'u>) -> Vec<Slip<'a>> {
     let object = policy.object();
     let own = at!(policy.spec?.pod_selector?).filter(|it| !Selector::from(it.value).is_empty()).and_then(|selector| {
+        if !unit.selection_nearby(object.namespace(), selector.value.into()).is_empty() {
+            return None;
+        }
         let near_miss = near_miss_of(unit.find_pods(object, object.namespace(), selector.value.into()))?;
         Some(Slip { selector, is_peer: false, noun: "Pod", near_miss })
     });
     let directions = [Direction::Ingress, Direction::Egress].into_iter().filter(|&it| policy.isolates(it));
     let peers = directions.flat_map(|it| policy.allowances(it)).flat_map(|allowance| allowance.peers.items());
     let mut slips: Vec<Slip> = own.into_iter().collect();
+    let mut known: HashSet<Selector> = slips.iter().map(|slip| slip.selector.value.into()).collect();
     for slip in peers.filter_map(|peer| namespace_slip(peer, unit).or_else(|| pod_slip(peer, unit))) {
-        if slips.iter().all(|known| known.selector.value != slip.selector.value) {
+        if known.insert(slip.selector.value.into()) {
             slips.push(slip);
         }
     }
@@ -87,7 +91,8 @@ fn namespace_slip<'a, 'u: 'a>(peer: At<'a, NetworkPolicyPeer>, unit: &Index<'u>)
         Some(namesake) if namespace_matches(unit, Some(name), wanted) == Some(false) => {
             let matches =
                 |other: At<Namespace>| namespace_matches(unit, Some(&other.object().name), wanted) != Some(false);
-            (!unit.all::<Namespace>().any(matches)).then(|| NearMiss {
+            let question = format_args!("whether a Namespace has {wanted:?}");
+            (!unit.remember(question, || unit.all::<Namespace>().any(matches))).then(|| NearMiss {
                 place: namesake.name_place(),
                 difference: format!("{namesake} does not have these labels"),
                 help: format!("select `{NAME_LABEL}: {name}`, which every Namespace has"),

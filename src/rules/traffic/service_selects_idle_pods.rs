@@ -17,10 +17,13 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     let workloads = selected_pods(unit, service);
     let is_fixed = |workload: &Workload| unit.autoscalers_of(workload.object).is_empty();
     let is_parked = |workload: &Workload| workload.replicas().is_some_and(|count| *count == 0) && is_fixed(workload);
-    let finding = match &workloads[..] {
-        [first, ..] if workloads.iter().all(is_parked) => other_variant_runs(service, selector, first, unit, report),
-        [only] => ordinal_is_beyond_replicas(service, selector, only, is_fixed, report),
-        _ => None,
+    let Some(first) = workloads.first() else { return };
+    let finding = if !workloads.any("running", |workload| !is_parked(workload)) {
+        other_variant_runs(service, selector, &first, unit, report)
+    } else if workloads.len() == 1 {
+        ordinal_is_beyond_replicas(service, selector, &first, is_fixed, report)
+    } else {
+        None
     };
     if let Some(finding) = finding {
         finding.symptom(NO_ENDPOINTS).confirm(endpoints_command(service));

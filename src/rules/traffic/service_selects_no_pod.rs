@@ -15,6 +15,9 @@ const MOST_UNSELECTED: usize = 8;
 fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     let Some(labels) = service.pod_selector() else { return };
     let (object, selector) = (service.object(), Selector::from(labels.value));
+    if !unit.selection_nearby(object.namespace(), selector).is_empty() {
+        return;
+    }
     let absence = match unit.find_pods(object, object.namespace(), selector) {
         Lookup::Found(_) => return,
         Lookup::Unknown(why) => return report.unknown(object, format_args!("the Pods of {service}: {why}")),

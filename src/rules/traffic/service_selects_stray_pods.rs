@@ -1,16 +1,23 @@
 use k8s_openapi::api::core::v1::Service;
 
 use super::repository;
-use crate::predict::network::{Port, declared_ports, endpoints_command, selected_pods, service_ports, shows_port};
+use crate::predict::network::{
+    Port, declared_ports, endpoints_command, first_showing, selected_pods, service_ports, shows_port,
+};
 use crate::rules::prelude::*;
 
 check!(traffic / "service-selects-stray-pods", object: check);
 
 fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     let Some(selector) = service.pod_selector().filter(|_| !service.is_headless()) else { return };
-    let mut workloads = selected_pods(unit, service);
-    workloads.retain(|it| it.object.id.origin == unit.origin && it.replicas().is_none_or(|count| *count > 0));
-    if workloads.len() < 2 || workloads.iter().any(|it| unit.may_be_alternatives(it.object, service.object())) {
+    let runs = |it: &Workload| it.object.id.origin == unit.origin && it.replicas().is_none_or(|count| *count > 0);
+    let workloads = selected_pods(unit, service).filter("written and running", runs);
+    let is_alternative = |workload: Workload| unit.may_be_alternatives(workload.object, service.object());
+    let has_alternatives = || {
+        let question = format_args!("apart from {:?}", service.object().node.span().file);
+        unit.holds_alternatives() && workloads.answer(question, || workloads.iter().any(is_alternative))
+    };
+    if workloads.len() < 2 || has_alternatives() {
         return;
     }
     // A named targetPort leaves out the Pods that lack it.
@@ -19,12 +26,14 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
         Port::Name(_) => None,
     });
     for number in numbers {
-        let (servers, silent): (Vec<&Workload>, Vec<&Workload>) =
-            workloads.iter().partition(|it| shows_port(unit, it, number));
-        let presumed = || silent.iter().find(|it| !it.is_batch() && declared_ports(it).next().is_none());
-        let Some(server) = servers.first().or_else(presumed) else { continue };
-        let is_stray = |it: &&&Workload| it.is_batch() || !(servers.is_empty() || runs_same_program(it, server));
-        let Some(stray) = silent.iter().find(is_stray) else { continue };
+        let showing = first_showing(unit, &workloads, number);
+        let is_presumed = |workload: &Workload| !workload.is_batch() && declared_ports(workload).next().is_none();
+        let Some(server) = showing.or_else(|| workloads.find("lasting, with no ports", is_presumed)) else { continue };
+        let is_stray = |workload: &Workload| {
+            (workload.is_batch() || (showing.is_some() && !runs_same_program(workload, &server)))
+                && !shows_port(unit, workload, number)
+        };
+        let Some(stray) = workloads.find(format_args!("stray on port {number}"), is_stray) else { continue };
         let labels = stray.pod_labels().map_or(stray.object.name_place(), |labels| labels.place);
         report
             .warning(selector, format!("{service} also selects {stray}, which does not listen on port {number}"))

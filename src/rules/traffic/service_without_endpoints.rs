@@ -1,10 +1,8 @@
-use ecow::EcoString;
-use foldhash::HashMap;
 use k8s_openapi::api::core::v1::Service;
 
 use super::NO_ENDPOINTS;
-use crate::index::{NearMiss, Unknown};
-use crate::model::{ObjectId, Place};
+use crate::index::{Namesakes, NearMiss, Unknown};
+use crate::model::Place;
 use crate::predict::network::{all_routes, endpoints_command, service_ports};
 use crate::rules::prelude::*;
 use crate::schema::selector::Labelled;
@@ -19,7 +17,7 @@ const SERVICE_LABEL: &str = "kubernetes.io/service-name";
 const MOST_COMPARED: usize = 32;
 
 /// The EndpointSlices and Endpoints of all units and the cluster, by the name of their Service.
-struct ByService(HashMap<EcoString, Vec<ObjectId>>);
+struct ByService(Namesakes);
 
 struct IsInMesh(bool);
 
@@ -29,16 +27,14 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     }
     let (object, world) = (service.object(), unit.world);
     let by_service = world.memo(|| {
-        let mut by_service: HashMap<EcoString, Vec<_>> = HashMap::default();
+        let mut lists = Vec::new();
         for store in [world.everything(), &world.cluster] {
-            let slices = store.of_kind(SLICE.0, SLICE.1).filter_map(|it| Some((it.label(SERVICE_LABEL)?, it.id)));
-            for (name, id) in slices.chain(store.of_kind("", "Endpoints").map(|it| (it.name.as_str(), it.id))) {
-                by_service.entry(name.into()).or_default().push(id);
-            }
+            lists.extend(store.of_kind(SLICE.0, SLICE.1).filter_map(|it| Some((it.label(SERVICE_LABEL)?, it))));
+            lists.extend(store.of_kind("", "Endpoints").map(|it| (it.name.as_str(), it)));
         }
-        ByService(by_service)
+        ByService(Namesakes::new(lists.into_iter().map(|(name, list)| (name, list.namespace(), list.id))))
     });
-    let lists = by_service.0.get(&object.name).into_iter().flatten().map(|id| world.object(*id));
+    let lists = by_service.0.get(&object.name, object.namespace()).map(|id| world.object(id));
     let is_current = |list: &&Object| list.id.origin == unit.origin || !unit.replaces(list);
     let lists: Vec<_> = lists.filter(|list| list.may_be_in(object.namespace())).filter(is_current).collect();
     if lists.is_empty() { report_absent(service, unit, report) } else { check_port_names(service, &lists, report) }

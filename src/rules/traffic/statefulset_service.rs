@@ -3,7 +3,7 @@ use k8s_openapi::api::core::v1::Service;
 
 use crate::diagnostic::Severity;
 use crate::index::{Absence, NearMiss};
-use crate::predict::network::{Setting, selected_pods, settings};
+use crate::predict::network::{Clue, Setting, selected_pods, settings};
 use crate::rules::prelude::*;
 use crate::schema::selector::Selector;
 
@@ -24,7 +24,7 @@ fn check(set: At<'_, StatefulSet>, unit: &Index, report: &mut Report) {
 /// A setting that uses a name of the form `POD.SERVICE`.
 fn use_of_pod_names<'a, 'u: 'a>(workload: &Workload<'a>, service: &str, unit: &Index<'u>) -> Option<Setting<'a>> {
     let suffix = format!(".{service}");
-    settings(unit, workload).into_iter().find(|setting| {
+    settings(unit, workload, Clue::Address).into_iter().find(|setting| {
         setting.text.match_indices(&suffix).any(|(at, _)| {
             setting.text[..at].ends_with(|c: char| c.is_ascii_digit() || ")}".contains(c))
                 && !setting.text[at + suffix.len()..].starts_with(|c: char| c.is_ascii_alphanumeric() || c == '-')
@@ -63,7 +63,7 @@ fn check_service(
     let Some(selector) = service.pod_selector() else { return };
     if !Selector::from(selector.value).matches(workload) {
         // One that selects nothing has a finding of its own.
-        let Some(other) = selected_pods(unit, service).into_iter().next() else { return };
+        let Some(other) = selected_pods(unit, service).first() else { return };
         let is_used = use_of_pod_names(workload, &name, unit).is_some();
         let severity = if is_used || service.is_headless() { Severity::Warning } else { Severity::Note };
         report

@@ -2,7 +2,9 @@ use k8s_openapi::api::core::v1::{Service, ServicePort};
 
 use crate::diagnostic::Severity;
 use crate::model::has_placeholder;
-use crate::predict::network::{Port, declared_ports, endpoints_command, pod_port, selected_pods, service_ports};
+use crate::predict::network::{
+    Port, declared_ports, endpoints_command, first_declaring, pod_port, selected_pods, service_ports,
+};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 use crate::support::spelling::closest;
@@ -19,23 +21,23 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     for port in service_ports(service) {
         let Port::Name(name) = port.target() else { continue };
         let has_it = |workload: &Workload| pod_port(workload, port.target(), port.protocol()).is_some();
-        if workloads.iter().any(has_it) {
+        if first_declaring(&workloads, port.target(), port.protocol()).is_some() {
             continue;
         }
         let selector = service.pod_selector().map(|labels| labels.value.into()).unwrap_or_default();
         let is_templated =
-            |workload| declared_ports(workload).any(|it| it.name.as_deref().is_some_and(has_placeholder));
-        if INJECTED.iter().any(|start| name.starts_with(start)) || workloads.iter().any(is_templated) {
+            |workload: &Workload| declared_ports(workload).any(|it| it.name.as_deref().is_some_and(has_placeholder));
+        if INJECTED.iter().any(|start| name.starts_with(start)) || workloads.any("templated ports", is_templated) {
             report.unknown(service.object(), format_args!("port {name} is filled in later; check the running Pods"));
             continue;
         }
-        let may_be_served = workloads.iter().any(asks_for_sidecar)
-            || unit.select_elsewhere(service.object().namespace(), selector).iter().any(has_it);
-        let finding = describe(service, port, name, first, report);
+        let may_be_served = workloads.any("with a sidecar", asks_for_sidecar)
+            || workloads.answer(format_args!("{name}/{} elsewhere", port.protocol()), || {
+                unit.select_elsewhere(service.object().namespace(), selector).iter().any(has_it)
+            });
+        let finding = describe(service, port, name, &first, report);
         finding.at_most(if may_be_served { Severity::Warning } else { Severity::Error });
-        for workload in &workloads {
-            finding.rests_on(workload.object);
-        }
+        finding.rests_on_all(&workloads);
     }
 }
 

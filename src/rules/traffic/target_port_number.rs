@@ -1,7 +1,10 @@
 use k8s_openapi::api::core::v1::{ContainerPort, Service, ServicePort};
 
 use crate::diagnostic::Severity;
-use crate::predict::network::{Port, declared_ports, pod_port, probed_ports, selected_pods, service_ports, shows_port};
+use crate::predict::network::{
+    Port, declared_ports, first_declaring, first_showing, pod_port, probed_ports, selected_pods, service_ports,
+    shows_port,
+};
 use crate::rules::prelude::*;
 
 check!(traffic / "target-port-number", object: check);
@@ -11,14 +14,16 @@ const SIDE_PORTS: [&str; 6] = ["metric", "prom", "monitor", "webhook", "admin", 
 
 fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     let workloads = selected_pods(unit, service);
-    let Some(workload) = workloads.first() else { return };
+    let Some(workload) = &workloads.first() else { return };
     for port in service_ports(service) {
         let Port::Number(number) = port.target() else { continue };
-        let same_number = || workloads.iter().flat_map(declared_ports).filter(|it| it.container_port == number);
-        if same_number().any(|declared| declared.protocol() == port.protocol()) {
+        let declared_for = |protocol| first_declaring(&workloads, port.target(), protocol);
+        if declared_for(port.protocol()).is_some() {
             continue;
         }
-        if let Some(declared) = same_number().find(|&declared| !exposes(service, workload, declared)) {
+        let same_number = ["TCP", "UDP", "SCTP"].into_iter().filter_map(declared_for);
+        let unexposed = same_number.filter(|&declared| !exposes(service, workload, declared));
+        if let Some(declared) = unexposed.min_by_key(|declared| (declared.object().id, declared.place.span().start)) {
             let (sent, taken) = (port.protocol(), declared.protocol());
             report
                 .warning(port, format!("{service} sends {sent} to port {number}, which its Pods declare as {taken}"))
@@ -26,7 +31,7 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
                 .related(declared, format!("declared as {taken}"))
                 .symptom(format!("{taken} sent to the Service is dropped, and nothing answers {sent}"))
                 .help(format!("use one protocol on both, such as `protocol: {taken}` on the Service's port"));
-        } else if !workloads.iter().any(|workload| shows_port(unit, workload, number)) {
+        } else if first_showing(unit, &workloads, number).is_none() {
             report_unlisted(service, port, workload, unit, report);
         }
     }
