@@ -17,14 +17,12 @@ pub fn make_printable(
     sources: &Sources,
     options: &Options,
 ) -> Secrets {
-    let mut listed = diagnostics.iter_mut().filter(|it| options.lists(it)).peekable();
-    if listed.peek().is_none() {
-        return Secrets::default();
-    }
     let units = inputs.units.iter().chain(inputs.previous.iter().flatten());
-    let objects = units.flat_map(|applied| &applied.objects).filter(|object| object.is("", "Secret"));
+    let objects = units
+        .flat_map(|applied| &applied.objects)
+        .filter(|object| object.is("", "Secret") || object.is("", "ConfigMap"));
     let secrets = Secrets::new(objects.map(|object| &object.node), sources);
-    for diagnostic in listed {
+    for diagnostic in diagnostics.iter_mut().filter(|diagnostic| options.lists(diagnostic)) {
         diagnostic.related.truncate(MOST_RELATED);
         secrets.scrub(diagnostic, sources);
         diagnostic.texts_mut().for_each(clip);

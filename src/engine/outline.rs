@@ -59,6 +59,8 @@ fn around<T>(children: &[T], offset: u32, ends: impl Fn(&T) -> (&Node, &Node)) -
 fn object_name(node: &Node) -> Option<String> {
     let (kind, metadata) = (node.get_str("kind")?, node.get("metadata")?);
     let name = metadata.get("name").or(metadata.get("generateName"))?.text()?;
+    // A line of a Secret that lost its colon continues the name above it.
+    let name = if kind == "Secret" { name.split(' ').next()? } else { name };
     Some(match metadata.get_str("namespace") {
         Some(namespace) => format!("{kind} {namespace}/{name}"),
         None => format!("{kind} {name}"),

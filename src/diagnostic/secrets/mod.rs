@@ -1,66 +1,129 @@
 //! Knows which source text is the value of a Secret, so that no report prints it.
 
+mod assignments;
+mod copies;
 mod lines;
+mod roles;
+mod scrub;
+mod search;
 mod tree;
+mod words;
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
+use self::copies::Copies;
+use self::roles::Role;
+use self::scrub::{MASK, SHORTEST_BARE_VALUE, Unspeakable};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, SourceFile, Sources, Span};
-use crate::yaml::Node;
+use crate::yaml::{Entry, Node};
 
-/// Stands for a value of any length.
-const MASK: &str = "<hidden>";
-/// A shorter value is replaced in a message only where it is quoted, since it may be any word or number.
-const SHORTEST_BARE_VALUE: usize = 4;
-const MOST_VALUES_PER_MESSAGE: usize = 64;
+const MOST_VALUES_PER_PLACE: usize = 64;
 
 type Ranges = Vec<Range<usize>>;
 
 #[derive(Debug, Default)]
 pub struct Secrets {
+    roles: HashMap<FileId, Role>,
     /// Text that ended up in a Secret, although the file that holds it may not say so.
     rendered: HashMap<FileId, Ranges>,
-    /// The values themselves, which Kustomize or Flux may have copied into any other field.
-    values: HashSet<String>,
-    /// Sorted and disjoint. A file is searched only when some of it is about to be shown.
-    hidden: Mutex<HashMap<FileId, Arc<Ranges>>>,
+    copies: Copies,
+    /// Values that a slip has turned into keys.
+    false_keys: Copies,
+    /// A file is searched only when some of it is about to be shown.
+    hidden: Mutex<HashMap<FileId, Arc<Hidden>>>,
+}
+
+#[derive(Debug)]
+struct Hidden {
+    /// Sorted and disjoint.
+    ranges: Ranges,
+    /// The words of the rest of the file.
+    public_words: OnceLock<HashSet<String>>,
+}
+
+impl Hidden {
+    /// Masking the `password` of `password: password` in a message would give it away.
+    fn is_public(&self, word: &str, file: &SourceFile) -> bool {
+        let collect = || {
+            let starts = std::iter::once(0).chain(self.ranges.iter().map(|range| range.end));
+            let ends = self.ranges.iter().map(|range| range.start).chain([file.text.len()]);
+            let shown = starts.zip(ends).filter_map(|(start, end)| file.text.get(start..end));
+            shown.flat_map(words::words).collect::<HashSet<_>>().into_iter().map(str::to_owned).collect()
+        };
+        self.public_words.get_or_init(collect).contains(word)
+    }
 }
 
 impl Secrets {
-    /// Takes the rendered Secret objects of a run.
-    pub fn new<'a>(secrets: impl Iterator<Item = &'a Node>, sources: &Sources) -> Self {
-        let mut rendered: HashMap<FileId, Ranges> = HashMap::default();
-        let mut values = HashSet::default();
-        let sections = secrets.flat_map(|secret| ["data", "stringData"].map(|key| secret.get(key))).flatten();
-        for value in sections.flat_map(Node::entries).map(|entry| &entry.value) {
-            values.extend(value.text().filter(|text| text.len() >= SHORTEST_BARE_VALUE).map(str::to_owned));
-            // A value that a generator computed points at text that only names it.
-            let first_word = value.text().and_then(|text| text.split(|c: char| !c.is_alphanumeric()).next());
-            if first_word.is_some_and(|word| sources.text(value.span()).contains(word)) {
-                rendered.entry(value.span().file).or_default().push(value.span().range());
+    /// Takes the rendered Secrets and ConfigMaps of a run.
+    pub fn new<'a>(objects: impl Iterator<Item = &'a Node>, sources: &Sources) -> Self {
+        let mut secrets = Self { roles: roles::roles(sources), ..Self::default() };
+        let mut odd_keys = Vec::new();
+        for object in objects {
+            let is_secret = object.get_str("kind") != Some("ConfigMap");
+            for section in ["data", "stringData"] {
+                for entry in object.get(section).into_iter().flat_map(Node::entries) {
+                    let is_empty = entry.value.text().is_none_or(|text| text.len() < SHORTEST_BARE_VALUE + 1);
+                    let may_be_secret = is_secret || secrets.roles.contains_key(&entry.key.span().file);
+                    if may_be_secret && (is_empty || !words::is_key(entry.name())) {
+                        odd_keys.push(entry);
+                    }
+                    if is_secret {
+                        secrets.add_value(entry, section == "data", sources);
+                    }
+                }
             }
         }
-        Self { rendered, values, hidden: Mutex::default() }
+        for entry in odd_keys {
+            let span = entry.key.span();
+            let file = sources.file(span.file);
+            let ranges = &secrets.search(file).ranges;
+            // The key of a literal has the span of all of it.
+            let start = span.start as usize + sources.text(span).find(entry.name()).unwrap_or(0);
+            if !overlapping(ranges, &(start..start + entry.name().len())).is_empty() {
+                secrets.false_keys.add(entry.name());
+                words::words(entry.name())
+                    .filter(|word| words::is_password(word))
+                    .for_each(|word| secrets.false_keys.add(word));
+            }
+        }
+        // Those searches did not look for copies.
+        Self { hidden: Mutex::default(), ..secrets }
     }
 
-    fn hidden_in(&self, file: &SourceFile) -> Arc<Ranges> {
+    fn add_value(&mut self, entry: &Entry, is_encoded: bool, sources: &Sources) {
+        let (Some(text), span) = (entry.value.text(), entry.value.span()) else { return };
+        self.copies.add(text);
+        if is_encoded {
+            self.copies.add_decoded(text);
+        }
+        // A value that a generator computed points at text that only names it.
+        if words::words(text).next().is_some_and(|word| sources.text(span).contains(word)) {
+            self.rendered.entry(span.file).or_default().push(span.range());
+        }
+    }
+
+    fn search(&self, file: &SourceFile) -> Arc<Hidden> {
+        self.cached(file, Vec::new)
+    }
+
+    fn hidden_in(&self, file: &SourceFile) -> Arc<Hidden> {
+        self.cached(file, || {
+            let mut copies = self.copies.find_in(&file.text);
+            copies.retain(|range| words::is_password(&file.text[range.clone()]));
+            copies
+        })
+    }
+
+    fn cached(&self, file: &SourceFile, copies: impl FnOnce() -> Ranges) -> Arc<Hidden> {
         let search = || {
-            let mut ranges = tree::secret_ranges(file);
-            ranges.extend(self.rendered.get(&file.id).into_iter().flatten().cloned());
-            ranges.retain(|range| !range.is_empty());
-            ranges.sort_by_key(|range| range.start);
-            ranges.dedup_by(|later, earlier| {
-                let overlaps = later.start <= earlier.end;
-                if overlaps {
-                    earlier.end = earlier.end.max(later.end);
-                }
-                overlaps
-            });
-            Arc::new(ranges)
+            let mut ranges = search::secret_ranges(file, self.roles.get(&file.id).copied());
+            ranges.extend(self.rendered.get(&file.id).into_iter().flatten().cloned().chain(copies()));
+            Arc::new(Hidden { ranges: disjoint(ranges), public_words: OnceLock::new() })
         };
         self.hidden.lock().unwrap_or_else(PoisonError::into_inner).entry(file.id).or_insert_with(search).clone()
     }
@@ -69,7 +132,7 @@ impl Secrets {
     pub fn masked(&self, file: &SourceFile, range: Range<usize>) -> String {
         let text = |range: Range<usize>| file.text.get(range).unwrap_or_default();
         let (mut shown, mut next) = (String::new(), range.start);
-        for hidden in overlapping(&self.hidden_in(file), &range) {
+        for hidden in overlapping(&self.hidden_in(file).ranges, &range) {
             let part = hidden.start.max(range.start)..hidden.end.min(range.end);
             let indentation = text(part.clone()).len() - text(part.clone()).trim_start().len();
             shown += text(next..part.start + indentation);
@@ -81,34 +144,100 @@ impl Secrets {
         shown + text(next..range.end)
     }
 
-    /// Masks the values at a finding's places wherever its words quote them.
+    /// Masks secret text wherever a finding's words quote it.
     pub fn scrub(&self, diagnostic: &mut Diagnostic, sources: &Sources) {
-        let places = diagnostic.spans();
-        let mut values: Vec<&str> =
-            places.flat_map(|span| self.values_at(span, sources)).take(MOST_VALUES_PER_MESSAGE).collect();
-        let quoted = diagnostic.message.split('"').skip(1).step_by(2);
-        values.extend(quoted.filter_map(|text| self.values.get(text)).map(String::as_str));
-        values.retain(|value| diagnostic.object.as_ref().is_none_or(|object| object.name != *value));
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        for value in values {
-            diagnostic.texts_mut().for_each(|text| *text = without(text, value));
+        let files: Vec<&SourceFile> = diagnostic.spans().map(|span| sources.file(span.file)).collect();
+        let is_shown = |word: &str| files.iter().any(|file| self.hidden_in(file).is_public(word, file));
+        let names = diagnostic.object.iter().flat_map(|object| object.namespace.iter().chain([&object.name]));
+        let names: Vec<String> = names.map(ToString::to_string).collect();
+        let is_public =
+            |value: &str| names.iter().any(|name| name.contains(value)) || words::words(value).all(is_shown);
+        let copies = self.copies_in(&diagnostic.message, is_public);
+        let values = diagnostic.spans().flat_map(|span| self.values_at(span, sources));
+        let mut at_places = Unspeakable::default();
+        for value in values.chain(copies.iter().map(String::as_str)) {
+            if !words::words(value).all(is_shown) {
+                at_places.values.push(value);
+            }
+            let pieces = words::words(value).filter(|word| word.len() >= SHORTEST_BARE_VALUE && !is_shown(word));
+            at_places.pieces.extend(pieces.take(MOST_VALUES_PER_PLACE).map(str::to_lowercase));
+        }
+        if !at_places.pieces.is_empty() {
+            // These are the rule's own words, whatever a value happens to hold.
+            for word in words::words(diagnostic.rule.page) {
+                at_places.pieces.remove(&word.to_lowercase());
+            }
+        }
+        for text in diagnostic.texts_mut() {
+            self.remove_copies(text, is_public);
+            at_places.remove_from(text);
+        }
+        // These identify the finding, so they lose only what must go.
+        let scrub_name = |name: &mut String| {
+            self.remove_copies(name, |_| true);
+            at_places.remove_pieces_from(name);
+        };
+        diagnostic.path.iter_mut().for_each(scrub_name);
+        for name in diagnostic
+            .object
+            .iter_mut()
+            .flat_map(|it| it.namespace.iter_mut().chain([&mut it.name, &mut it.kind, &mut it.api_version]))
+        {
+            let mut text = name.to_string();
+            scrub_name(&mut text);
+            *name = text.into();
         }
     }
 
+    /// For a sentence that has no place.
+    pub fn scrub_text(&self, text: &mut String) {
+        self.remove_copies(text, |_| true);
+    }
+
+    fn remove_copies(&self, text: &mut String, is_public: impl Fn(&str) -> bool) {
+        let found = self.copies_in(text, is_public);
+        Unspeakable { values: found.iter().map(String::as_str).collect(), ..Default::default() }.remove_from(text);
+    }
+
+    /// A Secret also holds such values as `postgres`, which only `is_public` can tell from a copy.
+    fn copies_in(&self, text: &str, is_public: impl Fn(&str) -> bool) -> Vec<String> {
+        let is_copy = |range: &Range<usize>| {
+            let value = &text[range.clone()];
+            let is_quoted = text[..range.start].ends_with('"') && text[range.end..].starts_with('"');
+            let is_plain_word = value.chars().all(char::is_alphabetic) || value.chars().all(char::is_numeric);
+            words::is_password(value) || ((is_quoted || !is_plain_word) && !is_public(value))
+        };
+        let ranges = self.copies.find_in(text).into_iter().filter(is_copy).chain(self.false_keys.find_in(text));
+        ranges.map(|range| text[range].to_owned()).collect()
+    }
+
+    /// The hidden lines that `span` touches, and the parts of them that it covers.
     fn values_at<'s>(&self, span: Span, sources: &'s Sources) -> Vec<&'s str> {
         let file = sources.file(span.file);
         let mut values = Vec::new();
-        for range in overlapping(&self.hidden_in(file), &span.range()).iter().take(MOST_VALUES_PER_MESSAGE) {
-            // Masking the `password` of `password: password` in a message would give it away.
-            let before = file.text.get(..range.start).unwrap_or_default().trim_end_matches([' ', ':', '=', '"']);
-            // A message may quote all of the value, or just the part that it points at.
+        for range in overlapping(&self.hidden_in(file).ranges, &span.range()).iter().take(MOST_VALUES_PER_PLACE) {
             let part = range.start.max(span.start as usize)..range.end.min(span.end as usize);
-            let lines = [range.clone(), part].into_iter().flat_map(|it| file.text.get(it).unwrap_or_default().lines());
-            let bare = lines.take(MOST_VALUES_PER_MESSAGE).map(|line| line.trim().trim_matches(['"', '\'', '*', '!']));
-            values.extend(bare.filter(|value| value.contains(char::is_alphanumeric) && !before.ends_with(value)));
+            for piece in [part, range.clone()] {
+                let lines = file.text.get(piece).unwrap_or_default().lines().take(MOST_VALUES_PER_PLACE);
+                let bare = lines.map(|line| line.trim().trim_matches(['"', '\'', '*', '!']));
+                values.extend(bare.filter(|value| value.contains(char::is_alphanumeric)));
+            }
         }
         values
     }
+}
+
+fn disjoint(mut ranges: Ranges) -> Ranges {
+    ranges.retain(|range| !range.is_empty());
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|later, earlier| {
+        let overlaps = later.start <= earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    ranges
 }
 
 fn overlapping<'a>(sorted: &'a [Range<usize>], range: &Range<usize>) -> &'a [Range<usize>] {
@@ -116,94 +245,5 @@ fn overlapping<'a>(sorted: &'a [Range<usize>], range: &Range<usize>) -> &'a [Ran
     &rest[..rest.partition_point(|it| it.start < range.end)]
 }
 
-fn without(text: &str, value: &str) -> String {
-    let (mut clean, mut next) = (String::new(), 0);
-    for (at, _) in text.match_indices(value) {
-        let neighbours = [text[..at].chars().next_back(), text[at + value.len()..].chars().next()];
-        let is_quoted = neighbours.iter().all(|it| matches!(it, Some('`' | '"' | '\'')));
-        let is_a_word = !neighbours.iter().flatten().any(|it| it.is_alphanumeric());
-        if is_quoted || (is_a_word && value.len() >= SHORTEST_BARE_VALUE) {
-            clean.extend([&text[next..at], MASK]);
-            next = at + value.len();
-        }
-    }
-    clean + &text[next..]
-}
-
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::diagnostic::{INTERNAL_ERROR, Severity};
-
-    fn shown(name: &str, text: &str) -> String {
-        let (sources, secrets) = (Sources::default(), Secrets::default());
-        let file = sources.add_text(name, text);
-        (1..=text.lines().count()).map(|line| secrets.masked(file, file.line_range(line)) + "\n").collect()
-    }
-
-    #[test]
-    fn values_are_hidden_in_every_shape_and_their_keys_are_not() {
-        let head = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\n";
-        let texts = [
-            format!("{head}stringData:\n  token: hunter2 # was hunter1\n  # token: hunter0\n"),
-            format!("{head}stringData:\n  token: |\n    hunter2: x\n    name: hunter2\n"),
-            format!("{head}stringdata: {{token: 'hunter2', other:hunter2}}\n"),
-            format!("{head}data:\n  - token: hunter2\n"),
-            format!("{head}token: &a hunter2\ndata:\n  b: *a\n"),
-            format!("{head}data:\n  token: hunter2\n  token: hunter3\n"),
-            format!("{head}data:\n  token: hunter2\napiVersion: v1\nkind: ConfigMap\ndata: {{}}\n"),
-            format!("{head}data:\n  token: \"hunter2\n    hunter2: x\n\tname: hunter2\nhunter2\n"),
-            format!(
-                "{head}  annotations:\n    token: |\n      {{\"data\":{{\"a\":\"hunter2\"}},\"kind\":\"Secret\"}}\n"
-            ),
-            r#"{"kind":"List","items":[{"kind":"Secret","metadata":{},"data":{"token":"hunter2"}}]}"#.into(),
-            "{\n \"kind\": \"Secret\",\n \"data\": {\n  \"token\": \"hunter2\"\n  \"name\": \"hunter2\"\n".into(),
-            format!("{head}stringData:\n  token: |\n-----BEGIN KEY-----\nhunter2\n-----END KEY-----\n"),
-            format!("{head}stringData:\n  token: {{hunter2}}\n"),
-            "secretGenerators:\n- name: db\n  Literals: [token=hunter2]\n".into(),
-            "metadata: {name: db}\nstringData: {token: hunter2}\n".into(),
-            "- {op: add, path: /data/token, value: hunter2}\n".into(),
-            "secretGenerator:\n- name: db\n  literals:\n  - token=hunter2\n  - hunter2\n".into(),
-            "secretGenerator:\n- name: db\n literals:\n  - token=hunter2\n".into(),
-            "patches:\n- target: {kind: Secret}\n  patch: |\n    kind: any\n    data:\n      token: hunter2\n".into(),
-        ];
-        for text in texts {
-            let shown = shown("a.yaml", &text);
-            assert!(shown.contains("token") && !shown.contains("hunter"), "{shown}");
-        }
-        assert_eq!(shown("db.env", "TOKEN=hunter2\nhunter2\n"), "TOKEN=<hidden>\n<hidden>\n");
-    }
-
-    #[test]
-    fn a_secret_in_utf_16_without_a_mark_is_hidden_whole() {
-        let wide: String = "kind: Secret\ndata: {token: hunter2}\n".chars().flat_map(|c| [c, '\0']).collect();
-        assert!(!shown("a.yaml", &wide).replace('\0', "").contains("hunter"));
-    }
-
-    #[test]
-    fn what_only_names_a_secret_is_shown() {
-        let text = "kind: Gateway\nspec:\n  refs:\n  - {kind: Secret, name: tls} # note\n---\n\
-                    kind: ConfigMap\nmetadata: {name: a}\ndata: {secret: public}\n";
-        assert_eq!(shown("a.yaml", text), text);
-    }
-
-    #[test]
-    fn a_value_that_was_copied_elsewhere_is_hidden_where_it_is_quoted() {
-        let sources = Sources::default();
-        let secret = crate::yaml::node_of("stringData: {pin: hunter2}");
-        let file = sources.add_text("kustomization.yaml", "replacements: []");
-        let mut diagnostic = Diagnostic::new(&INTERNAL_ERROR, Severity::Error, file.start(), "the name is \"hunter2\"");
-        Secrets::new(std::iter::once(&secret), &sources).scrub(&mut diagnostic, &sources);
-        assert_eq!(diagnostic.message, "the name is \"<hidden>\"");
-    }
-
-    #[test]
-    fn a_message_that_quotes_a_value_loses_it() {
-        let sources = Sources::default();
-        let file = sources.add_text("a.yaml", "kind: Secret\nstringData: {pin: 123456, n: 1, user: user}\n");
-        let message = "123456 of 1 user is `1`";
-        let mut diagnostic = Diagnostic::new(&INTERNAL_ERROR, Severity::Error, file.span(13..56), message);
-        Secrets::default().scrub(&mut diagnostic, &sources);
-        assert_eq!(diagnostic.message, "<hidden> of 1 user is `<hidden>`");
-    }
-}
+mod tests;

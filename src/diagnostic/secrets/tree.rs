@@ -1,127 +1,181 @@
-//! Finds secret values by a document's structure, and hands what has none to [`super::lines`].
+//! Finds secret values by a document's structure. Within a Secret or its generator, only what is known is shown.
 
 use std::ops::Range;
-use std::path::Path;
 
-use super::{Ranges, lines};
-use crate::source::{SourceFile, Sources};
-use crate::yaml::{self, Dialect, Node};
+use super::assignments::assigned_at;
+use super::roles::{may_select_secret, one_or_many};
+use super::{Ranges, lines, words};
+use crate::yaml::{Entry, Node};
 
-const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+const PUBLIC_FIELDS: [&str; 4] = ["apiVersion", "kind", "type", "immutable"];
+const PUBLIC_METADATA: [&str; 7] =
+    ["name", "generateName", "namespace", "uid", "resourceVersion", "creationTimestamp", "generation"];
+const PUBLIC_IN_GENERATOR: [&str; 6] = ["apiVersion", "kind", "name", "namespace", "type", "behavior"];
 
-/// In no order, and they may overlap.
-pub fn secret_ranges(file: &SourceFile) -> Ranges {
-    let text = &*file.text;
-    if is_env_file(file) {
-        return lines::assignments(text);
+/// `None` if the documents hold no Secret, and no generator or patch of one.
+pub fn search(text: &str, documents: &[Node], are_secret: bool) -> Option<Ranges> {
+    let mut search = Search { text, ranges: Vec::new(), has_found: are_secret };
+    for document in documents {
+        if are_secret {
+            one_or_many(document).iter().for_each(|part| search.hide_in_secret(part));
+        } else if has_data_of_unknown_kind(document) || is_of_kind(document, "secret") {
+            search.hide_in_secret(document);
+        } else {
+            search.visit(document);
+        }
     }
-    // UTF-16 without its mark has no structure to go by, but a reader sees the values.
-    if text.contains('\0') && has_secret_word(&text.replace('\0', "")) {
-        return std::iter::once(0..text.len()).collect();
-    }
-    if !has_secret_word(text) {
-        return Vec::new();
-    }
-    let separators = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1);
-    // The first line of a key that lost its indentation starts with dashes too.
-    let separators = separators.filter(|at| text[at + "---".len()..].chars().next().is_none_or(char::is_whitespace));
-    let (mut ranges, mut start) = (Vec::new(), 0);
-    for end in separators.chain([text.len()]) {
-        let found = in_document(&text[start..end]);
-        ranges.extend(found.into_iter().map(|range| start + range.start..start + range.end));
-        start = end;
-    }
-    ranges
-}
-
-/// Whether a generator makes a ConfigMap or a Secret of it is not written in the file, so all count as secret.
-fn is_env_file(file: &SourceFile) -> bool {
-    let extension = Path::new(&file.name).extension().unwrap_or_default();
-    let starts_with_key = |line: &str| line.starts_with(['{', '[', '-']) || lines::key_of(line).is_some();
-    let mut content = file.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    !["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-        && !content.next().is_some_and(starts_with_key)
-}
-
-fn has_secret_word(text: &str) -> bool {
-    ["ecret", "stringData", "/data"].iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
-}
-
-fn in_document(text: &str) -> Ranges {
-    if !has_secret_word(text) {
-        return Vec::new();
-    }
-    let sources = Sources::default();
-    let parsed = yaml::parse(sources.add_text("", text), Dialect::Kubectl);
-    let mut search = Search { text, ranges: Vec::new() };
-    parsed.documents.iter().for_each(|document| search.visit(document));
-    // The tree lacks what did not parse, and the first of two values under one key.
-    if (parsed.error.is_some() || !parsed.duplicate_keys.is_empty()) && lines::mentions_secret(text) {
-        search.ranges.extend(lines::values(text, 0..text.len()));
-    }
-    if !search.ranges.is_empty() {
-        search.ranges.extend(lines::comments(text));
-    }
-    search.ranges
+    (search.has_found || !search.ranges.is_empty()).then_some(search.ranges)
 }
 
 struct Search<'a> {
     text: &'a str,
     ranges: Ranges,
+    has_found: bool,
 }
 
 impl Search<'_> {
     fn visit(&mut self, node: &Node) {
-        if node.text().is_some_and(lines::mentions_secret) {
+        if node.text().is_some_and(|text| text.contains(':') && words::mentions_secret(text)) {
             return self.hide_embedded(node);
         }
+        if is_secret(node) || patches_data(node) {
+            return self.hide_in_secret(node);
+        }
+        if is_of_kind(node, "secretgenerator") {
+            return self.hide_in_generator(node);
+        }
         node.items().iter().for_each(|item| self.visit(item));
-        let is_secret = node.entry("stringData").is_some_and(|entry| !is_schema(&entry.value))
-            || (is_of_kind(node, "Secret") && ["metadata", "data"].iter().any(|key| node.entry(key).is_some()));
-        let patches_data = node.entry("op").is_some() && node.get_str("path").is_some_and(lines::is_data_pointer);
+        let has_generator = node.entries().iter().any(|entry| words::is_secret_generator(entry.name()));
         for entry in node.entries() {
-            let value = &entry.value;
-            match entry.name() {
-                name if is_secret && !PUBLIC_FIELDS.contains(&name) => self.hide_values(value),
-                "value" if patches_data => self.hide_values(value),
-                "literals" if is_of_kind(node, "SecretGenerator") => self.hide_literals(value),
-                "patch" if node.get("target").is_some_and(|it| is_of_kind(it, "Secret")) => self.hide_embedded(value),
-                name if name.to_ascii_lowercase().starts_with("secretgen") => {
-                    let generators = if value.is_list() { value.items() } else { std::slice::from_ref(value) };
-                    let lists = generators
-                        .iter()
-                        .flat_map(Node::entries)
-                        .filter(|it| it.name().to_ascii_lowercase().starts_with("lit"));
-                    lists.for_each(|literals| self.hide_literals(&literals.value));
-                }
-                _ => self.visit(value),
+            let (name, value) = (entry.name(), &entry.value);
+            if is_schema(value) {
+                continue;
+            } else if words::is_secret_generator(name) {
+                self.has_found = true;
+                one_or_many(value).iter().for_each(|generator| self.hide_in_generator(generator));
+            } else if name == "configMapGenerator" || is_of_kind(node, "configmapgenerator") {
+                continue;
+            } else if words::resembles(name, "literals") || (has_generator && !words::is_kustomization_field(name)) {
+                self.hide_source(entry);
+            } else if name == "patch" && may_patch_secret(node, value) {
+                self.hide_embedded(value);
+            } else {
+                self.visit(value);
             }
         }
     }
 
-    fn hide_values(&mut self, node: &Node) {
+    /// Takes a Secret, a part of one or an operation of a JSON patch.
+    fn hide_in_secret(&mut self, node: &Node) {
+        self.has_found = true;
         if !node.is_map() {
-            node.items().iter().for_each(|item| self.hide_values(item));
-            self.ranges.extend(node.text().map(|_| node.span().range()));
+            return self.hide_values(node);
         }
+        let has_data = node.entries().iter().any(|entry| words::is_data_key(entry.name()) && entry.value.is_map());
+        let is_operation = node.entry("op").is_some() || patches_data(node);
         for entry in node.entries() {
-            // `{key:value}` is one key with no value.
-            let is_run_together = entry.value.is_null() && entry.name().contains([':', '=', ' ']);
-            self.hide_values(if is_run_together { &entry.key } else { &entry.value });
-            // A value in braces reads as a mapping whose keys have no values.
-            let lone_keys = entry.value.entries().iter().filter(|inner| inner.value.is_null());
-            self.ranges.extend(lone_keys.map(|inner| inner.key.span().range()));
+            match entry.name() {
+                "metadata" if entry.value.is_map() => self.hide_in_metadata(&entry.value, has_data),
+                "op" | "path" | "from" if is_operation => self.show_word(entry),
+                name if PUBLIC_FIELDS.contains(&name) => self.show_word(entry),
+                _ => self.hide_entry(entry),
+            }
         }
     }
 
-    fn hide_literals(&mut self, literals: &Node) {
-        for literal in if literals.is_list() { literals.items() } else { std::slice::from_ref(literals) } {
-            let Range { start, end } = literal.span().range();
-            self.ranges.push(start + lines::assigned_at(&self.text[start..end])..end);
+    fn hide_in_metadata(&mut self, metadata: &Node, has_data: bool) {
+        for entry in metadata.entries() {
+            match entry.name() {
+                "ownerReferences" | "finalizers" | "managedFields" if entry.value.is_list() => {}
+                name @ ("labels" | "annotations") if entry.value.is_map() => {
+                    for pair in entry.value.entries() {
+                        // No key of a Secret has a slash. Without a `data:` line, its values may have landed here.
+                        let is_in_place = pair.name().contains('/') || (name == "labels" && has_data);
+                        let is_plain = pair.value.text().is_some_and(|text| !text.contains(['{', '\n']));
+                        if is_in_place && is_plain { self.show_word(pair) } else { self.hide_entry(pair) }
+                    }
+                }
+                name if PUBLIC_METADATA.contains(&name) => self.show_word(entry),
+                _ => self.hide_entry(entry),
+            }
         }
     }
 
-    /// A string that holds a document: an inline patch, or the copy in the last-applied annotation.
+    fn hide_in_generator(&mut self, generator: &Node) {
+        if !generator.is_map() {
+            return self.hide_literal(generator);
+        }
+        for entry in generator.entries() {
+            match entry.name() {
+                "metadata" | "options" if entry.value.is_map() => {
+                    let flags = ["disableNameSuffixHash", "immutable"];
+                    let others = entry.value.entries().iter().filter(|option| !flags.contains(&option.name()));
+                    self.hide_in_metadata(&Node::map(others.cloned(), entry.value.span()), true);
+                }
+                name if PUBLIC_IN_GENERATOR.contains(&name) => self.show_word(entry),
+                _ => self.hide_source(entry),
+            }
+        }
+    }
+
+    /// `literals`, `files`, `envs`, or what was meant to be one of them.
+    fn hide_source(&mut self, entry: &Entry) {
+        let names_files = ["files", "envs"].iter().any(|field| words::resembles(entry.name(), field));
+        if entry.value.is_null() {
+            return self.hide_entry(entry);
+        }
+        for item in one_or_many(&entry.value) {
+            let is_file = |text: &str| match text.split_once('=') {
+                Some((key, path)) => words::is_key(key) && words::is_path(path) && path.contains(['.', '/']),
+                None => words::is_path(text),
+            };
+            if !(names_files && item.text().is_some_and(is_file)) {
+                self.hide_literal(item);
+            }
+        }
+    }
+
+    fn hide_literal(&mut self, literal: &Node) {
+        let Range { start, end } = literal.span().range();
+        match literal.text() {
+            Some(_) => self.ranges.push(start + assigned_at(&self.text[start..end])..end),
+            None => self.hide_values(literal),
+        }
+    }
+
+    /// A line that lost its colon or its quote continues the value above it.
+    fn show_word(&mut self, entry: &Entry) {
+        let Range { start, end } = entry.value.span().range();
+        match entry.value.text() {
+            Some(_) => self.ranges.extend(self.text[start..end].find('\n').map(|at| start + at..end)),
+            None if entry.value.is_null() => {}
+            None => self.hide_values(&entry.value),
+        }
+    }
+
+    fn hide_values(&mut self, node: &Node) {
+        self.ranges.extend(node.text().map(|_| node.span().range()));
+        node.items().iter().for_each(|item| self.hide_values(item));
+        node.entries().iter().for_each(|entry| self.hide_entry(entry));
+    }
+
+    fn hide_entry(&mut self, entry: &Entry) {
+        let key = entry.key.span().range();
+        let colon = self.text[key.end..].trim_start_matches(' ').strip_prefix(':');
+        // `{key:value}` and `{value}` are keys with no value, and `KEY=a: b` has a part of its value in the key.
+        let is_lone = entry.value.is_null() && (colon.is_none() || !words::is_key(entry.name()));
+        if is_lone || entry.name().contains([':', '=']) {
+            self.ranges.push(key.start + assigned_at(&self.text[key.clone()])..key.end);
+        }
+        // A value that starts with `!` or `&` is read as a tag or an anchor, which the tree does not hold.
+        if let Some(rest) = colon.map(|rest| rest.trim_start_matches(' ')).filter(|rest| rest.starts_with(['!', '&'])) {
+            let start = self.text.len() - rest.len();
+            self.ranges.push(start..start + rest.find(char::is_whitespace).unwrap_or(rest.len()));
+        }
+        self.hide_values(&entry.value);
+    }
+
+    /// A string that holds a document, such as an inline patch.
     fn hide_embedded(&mut self, scalar: &Node) {
         let Range { start, end } = scalar.span().range();
         let written = &self.text[start..end];
@@ -132,11 +186,37 @@ impl Search<'_> {
     }
 }
 
-fn is_of_kind(node: &Node, kind: &str) -> bool {
-    node.get_str("kind").is_some_and(|written| written.eq_ignore_ascii_case(kind))
+/// `{kind: Secret, name: tls}` only names one.
+fn is_secret(node: &Node) -> bool {
+    let has_key = |is_wanted: fn(&str) -> bool| {
+        node.entries().iter().any(|entry| is_wanted(entry.name()) && !is_schema(&entry.value))
+    };
+    has_key(|key| words::resembles(key, "stringdata"))
+        || (is_of_kind(node, "secret") && has_key(|key| key == "metadata" || words::is_data_key(key)))
 }
 
-/// A CRD that describes a field called `stringData`.
+fn has_data_of_unknown_kind(document: &Node) -> bool {
+    let has_data = document.entries().iter().any(|entry| words::is_data_key(entry.name()));
+    (has_data && !is_of_kind(document, "configmap")) || document.get_str("type") == Some("Opaque")
+}
+
+fn patches_data(node: &Node) -> bool {
+    node.get_str("path").is_some_and(words::is_data_pointer) && node.entry("op").or(node.entry("value")).is_some()
+}
+
+fn may_patch_secret(holder: &Node, patch: &Node) -> bool {
+    match holder.get("target") {
+        Some(target) if target.get("kind").is_some() => may_select_secret(target),
+        _ => patch.text().is_some_and(words::has_unclaimed_data),
+    }
+}
+
+fn is_of_kind(node: &Node, kind: &str) -> bool {
+    node.get_str("kind").is_some_and(|written| words::resembles(written, kind))
+}
+
+/// A CRD that describes a field of such a name.
 fn is_schema(node: &Node) -> bool {
-    node.get_str("type") == Some("object")
+    matches!(node.get_str("type"), Some("object" | "array"))
+        && ["properties", "additionalProperties", "items", "description"].iter().any(|key| node.get(key).is_some())
 }

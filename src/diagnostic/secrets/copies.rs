@@ -1,0 +1,48 @@
+//! The values of the rendered Secrets, which Kustomize, Flux or a person may have copied to any other place.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::scrub::SHORTEST_BARE_VALUE;
+
+/// Longer ones are files, which no field takes.
+const LONGEST_COPY: usize = 256;
+
+#[derive(Debug, Default)]
+pub struct Copies {
+    values: Vec<String>,
+    finder: OnceLock<Option<AhoCorasick>>,
+}
+
+impl Copies {
+    pub fn add(&mut self, value: &str) {
+        if (SHORTEST_BARE_VALUE..=LONGEST_COPY).contains(&value.trim().len()) {
+            self.values.push(value.trim().to_owned());
+        }
+    }
+
+    pub fn add_decoded(&mut self, base64: &str) {
+        if base64.len() <= 2 * LONGEST_COPY
+            && let Ok(bytes) = STANDARD.decode(base64.replace('\n', ""))
+        {
+            self.add(str::from_utf8(&bytes).unwrap_or_default());
+        }
+    }
+
+    pub fn find_in(&self, text: &str) -> Vec<Range<usize>> {
+        let build = || {
+            let mut builder = AhoCorasick::builder();
+            builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+            builder.build(&self.values).ok()
+        };
+        match self.finder.get_or_init(build) {
+            _ if self.values.is_empty() => Vec::new(),
+            Some(finder) => finder.find_iter(text).map(|found| found.range()).collect(),
+            None => std::iter::once(0..text.len()).collect(),
+        }
+    }
+}
