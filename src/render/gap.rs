@@ -37,6 +37,16 @@ pub enum Cause {
 
 impl Gap {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        Self { cause, reason: reason.into(), namespace: None, regression: None }
+        Self { cause, reason: without_logins(&reason.into()), namespace: None, regression: None }
     }
+}
+
+/// The address of something remote may hold a password or a token.
+fn without_logins(reason: &str) -> String {
+    let hide = |word: &str| {
+        let (scheme, rest) = word.split_once("://")?;
+        let (login, place) = rest.split_at(rest.split('/').next()?.rfind('@')?);
+        (login != "git").then(|| format!("{scheme}://<hidden>{place}"))
+    };
+    reason.split(' ').map(|word| hide(word).unwrap_or_else(|| word.to_owned())).collect::<Vec<_>>().join(" ")
 }

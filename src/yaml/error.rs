@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use libyaml_safer::ScalarStyle;
+
+use super::disguise::Disguise;
 use crate::source::{SourceFile, Span, lines_with_offsets};
 use crate::support::limits;
 
@@ -26,11 +29,20 @@ pub struct ParseError {
     pub help: Option<&'static str>,
     /// Where the construct that could not be finished began.
     pub opened_at: Option<Span>,
+    /// Only the parser of kubectl and Kustomize refuses it, and the document was read all the same.
+    pub is_valid_yaml: bool,
 }
 
 impl ParseError {
     pub fn new(span: Span, message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Syntax, span, message: message.into(), help: None, opened_at: None }
+        Self {
+            kind: ErrorKind::Syntax,
+            span,
+            message: message.into(),
+            help: None,
+            opened_at: None,
+            is_valid_yaml: false,
+        }
     }
 
     pub fn help(self, help: &'static str) -> Self {
@@ -56,8 +68,8 @@ pub fn character_at(file: &SourceFile, offset: usize) -> Span {
 }
 
 /// Words for an error of libyaml in the document that starts at `base`.
-pub fn from_libyaml(file: &SourceFile, base: usize, error: &libyaml_safer::Error) -> ParseError {
-    let span_of = |mark: libyaml_safer::Mark| character_at(file, base + mark.index as usize);
+pub fn from_libyaml(file: &SourceFile, base: usize, disguise: &Disguise, error: &libyaml_safer::Error) -> ParseError {
+    let span_of = |mark: libyaml_safer::Mark| character_at(file, base + disguise.written_offset(mark.index as usize));
     let Some(problem) = error.problem_mark().map(span_of) else { return control_character(file, base) };
     let opened = error.context_mark().map_or(problem, span_of);
     let at = |span, message: &str, help| ParseError::new(span, message).help(help);
@@ -91,7 +103,29 @@ pub fn from_libyaml(file: &SourceFile, base: usize, error: &libyaml_safer::Error
     }
 }
 
-/// libyaml-safer panics, instead of failing, at a tag that a comma follows. kubectl refuses that too.
+/// What the YAML of today allows in the scalar at `span`, and the older parser of kubectl and Kustomize does not.
+pub fn in_scalar(file: &SourceFile, span: Span, style: ScalarStyle, is_in_brackets: bool) -> Option<ParseError> {
+    let written = &file.text[span.range()];
+    let (at, message, help) = match style {
+        ScalarStyle::Plain if is_in_brackets => {
+            (written.find('?')?, "between brackets or braces, a `?` ends an unquoted value", "quote the value")
+        }
+        ScalarStyle::DoubleQuoted => {
+            let is_escape = |&at: &usize| (at - written[..at].trim_end_matches('\\').len()).is_multiple_of(2);
+            let at = written.match_indices("\\/").map(|(at, _)| at).find(is_escape)?;
+            (
+                at,
+                "kubectl and Kustomize do not know the escape `\\/`",
+                "write `/` alone, or `\\\\/` to keep the backslash",
+            )
+        }
+        _ => return None,
+    };
+    let error = ParseError::new(character_at(file, span.start as usize + at), message).help(help);
+    Some(ParseError { is_valid_yaml: true, ..error })
+}
+
+/// libyaml-safer panics, instead of failing, at a tag that a comma follows. kubectl takes the comma for a part of the tag.
 pub fn from_panic(file: &SourceFile, document: Range<usize>, panic: String) -> ParseError {
     let text = &file.text[document.clone()];
     let ends_in_comma =

@@ -3,11 +3,14 @@
 use std::io::{Chain, Read};
 use std::ops::Range;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use ecow::EcoVec;
 use foldhash::HashMap;
 use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyle, SequenceStyle};
 
 use super::builder::MapBuilder;
+use super::disguise::Disguise;
 use super::{Entry, ErrorKind, Node, ParseError, ScalarKind, error};
 use crate::source::{SourceFile, Span};
 use crate::support::limits;
@@ -22,11 +25,13 @@ pub struct Document {
     pub root: Option<Node>,
     /// Text after the end of the document.
     pub ignored_rest: Option<Span>,
+    /// The first that is [valid YAML](ParseError::is_valid_yaml).
+    pub refusal: Option<ParseError>,
 }
 
 /// Reads the one document in `range`, which holds no separator line.
 pub fn read(file: &SourceFile, range: Range<usize>, maps: &mut MapBuilder) -> Result<Document, ParseError> {
-    let text = &file.text[range.clone()];
+    let (disguise, text) = Disguise::of(&file.text[range.clone()]);
     // kubectl ends the last line too, which a block scalar keeps.
     let final_break = if text.ends_with('\n') { "" } else { "\n" };
     let mut parser = Parser::new();
@@ -34,8 +39,22 @@ pub fn read(file: &SourceFile, range: Range<usize>, maps: &mut MapBuilder) -> Re
     parser.set_input(text.as_bytes().chain(final_break.as_bytes()));
     let last_end = range.start;
     let anchors = HashMap::default();
-    Reader { file, range, parser, maps, anchors, entries: Vec::new(), last_end, written: 0, aliased: 0, deepest: 0 }
-        .document()
+    Reader {
+        file,
+        range,
+        disguise,
+        is_in_brackets: false,
+        refusal: None,
+        parser,
+        maps,
+        anchors,
+        entries: Vec::new(),
+        last_end,
+        written: 0,
+        aliased: 0,
+        deepest: 0,
+    }
+    .document()
 }
 
 /// What an alias costs, without walking what it stands for.
@@ -48,6 +67,9 @@ struct Anchored {
 struct Reader<'a> {
     file: &'a SourceFile,
     range: Range<usize>,
+    disguise: Disguise,
+    is_in_brackets: bool,
+    refusal: Option<ParseError>,
     parser: Parser<Chain<&'a [u8], &'a [u8]>>,
     maps: &'a mut MapBuilder,
     anchors: HashMap<String, Anchored>,
@@ -61,17 +83,19 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn next(&mut self) -> Result<Event, ParseError> {
-        self.parser.parse().map_err(|failure| error::from_libyaml(self.file, self.range.start, &failure))
+        self.parser
+            .parse()
+            .map_err(|failure| error::from_libyaml(self.file, self.range.start, &self.disguise, &failure))
     }
 
     fn offset(&self, mark: libyaml_safer::Mark) -> usize {
-        (self.range.start + mark.index as usize).min(self.range.end)
+        (self.range.start + self.disguise.written_offset(mark.index as usize)).min(self.range.end)
     }
 
     fn document(&mut self) -> Result<Document, ParseError> {
         let _stream_start = self.next()?;
         if self.next()?.data == EventData::StreamEnd {
-            return Ok(Document { root: None, ignored_rest: None });
+            return Ok(Document { root: None, ignored_rest: None, refusal: None });
         }
         let first = self.next()?;
         let root = Some(self.node(first, 0)?);
@@ -81,7 +105,7 @@ impl Reader<'_> {
             Ok(event) => Some(error::character_at(self.file, self.offset(event.start_mark))),
             Err(failure) => Some(failure.span),
         };
-        Ok(Document { root, ignored_rest })
+        Ok(Document { root, ignored_rest, refusal: self.refusal.take() })
     }
 
     fn node(&mut self, event: Event, depth: usize) -> Result<Node, ParseError> {
@@ -95,19 +119,27 @@ impl Reader<'_> {
         let deepest_outside = std::mem::replace(&mut self.deepest, depth);
         self.written += 1;
         self.last_end = end;
+        let was_in_brackets = self.is_in_brackets;
         let (anchor, node) = match event.data {
             EventData::Alias { anchor } => (None, self.alias(&anchor, span, depth)?),
             EventData::Scalar { anchor, tag, value, style, .. } => {
+                if self.refusal.is_none() {
+                    self.refusal = error::in_scalar(self.file, span, style, self.is_in_brackets);
+                }
+                let value = self.disguise.restore(value, style == ScalarStyle::DoubleQuoted);
                 (anchor, self.scalar(value, style == ScalarStyle::Plain, tag.as_deref(), span)?)
             }
             EventData::SequenceStart { anchor, style, .. } => {
-                (anchor, self.list(start, style == SequenceStyle::Flow, depth)?)
+                self.is_in_brackets = style == SequenceStyle::Flow;
+                (anchor, self.list(start, self.is_in_brackets, depth)?)
             }
             EventData::MappingStart { anchor, style, .. } => {
-                (anchor, self.map(start, style == MappingStyle::Flow, depth)?)
+                self.is_in_brackets = style == MappingStyle::Flow;
+                (anchor, self.map(start, self.is_in_brackets, depth)?)
             }
             _ => return Err(ParseError::new(span, "a value is missing")),
         };
+        self.is_in_brackets = was_in_brackets;
         if let Some(name) = anchor {
             let weight = self.written + self.aliased - weight_before;
             self.anchors.insert(name, Anchored { node: node.clone(), weight, height: self.deepest - depth });
@@ -146,6 +178,11 @@ impl Reader<'_> {
                 | ("float", kind @ ScalarKind::Float) => kind,
                 _ => return Err(ParseError::new(span, format!("the value does not fit its tag `!!{name}`"))),
             },
+            Some("binary") => {
+                let bytes = STANDARD.decode(text.replace(['\n', '\r'], ""));
+                let bytes = bytes.map_err(|_| ParseError::new(span, "the value does not fit its tag `!!binary`"))?;
+                return Ok(Node::string(&*String::from_utf8_lossy(&bytes), span));
+            }
             _ => ScalarKind::String,
         };
         Ok(Node::Scalar { span, kind, plain: plain && tag.is_none(), text: text.into() })

@@ -2,6 +2,7 @@
 
 mod builder;
 mod de;
+mod disguise;
 mod edit;
 mod emit;
 mod error;

@@ -39,8 +39,8 @@ impl Parsed {
     }
 
     fn fail(&mut self, error: ParseError) {
-        let only_ignores = |error: &ParseError| error.kind == ErrorKind::IgnoredRest;
-        if self.error.as_ref().is_none_or(|earlier| only_ignores(earlier) && !only_ignores(&error)) {
+        let weight = |error: &ParseError| (error.kind != ErrorKind::IgnoredRest, !error.is_valid_yaml);
+        if self.error.as_ref().is_none_or(|earlier| weight(earlier) < weight(&error)) {
             self.error = Some(error);
         }
     }
@@ -144,7 +144,7 @@ fn read_piece(mut parsed: Parsed, file: &SourceFile, piece: Piece, dialect: Dial
     };
     let mut maps = MapBuilder::new(dialect);
     let read = || match fast::read(file, range.clone(), &mut maps) {
-        Some(root) => Ok(events::Document { root, ignored_rest: None }),
+        Some(root) => Ok(events::Document { root, ignored_rest: None, refusal: None }),
         None => {
             maps.duplicates.clear();
             events::read(file, range.clone(), &mut maps)
@@ -154,6 +154,7 @@ fn read_piece(mut parsed: Parsed, file: &SourceFile, piece: Piece, dialect: Dial
         Ok(Ok(document)) => {
             parsed.documents.extend(document.root.filter(|root| !root.is_null()));
             parsed.duplicate_keys.append(&mut maps.duplicates);
+            document.refusal.into_iter().for_each(|refusal| parsed.fail(refusal));
             if let Some(span) = document.ignored_rest {
                 let error = ParseError::new(span, "the document ends before this, and the rest is silently ignored");
                 let error = error.help("indent the first line like the others, or start a new document with `---`");
@@ -262,11 +263,25 @@ pub mod tests {
             ("a: 1\r---\rb: 2\r", 1, "carriage return"),
             ("a: 1\nb: \0\n", 2, "U+0000"),
             ("a: 1\nb: [!x, y]\n", 2, "starts a tag"),
+            ("a: 1\nb: {path: /health?full=1}\n", 2, "a `?` ends"),
+            ("a: [x:, [y],\n  b?]\n", 2, "a `?` ends"),
+            ("a: 1\nb: \"s/a\\/b/\"\n", 2, "escape"),
+            ("a: 1\nb: !!binary a b\n", 2, "its tag"),
         ];
         for (text, line, cause) in expected {
             let (found_line, _, message) = failure(text);
             assert!(found_line == line && message.contains(cause), "{text:?}: line {found_line}: {message}");
         }
+    }
+
+    #[test]
+    fn what_kubectl_takes_has_its_value_and_its_place() {
+        let text = r#"a: [it\'s, 'b\', "c\'\\'", "\\/", host:, {d: e:}, {"f":}, '?', !!binary YQ==]
+g: h?i:, \/"#;
+        let root = node_of(text);
+        let list = serde_json::json!([r"it\'s", r"b\", r"c'\'", r"\/", "host:", {"d": "e:"}, {"f": null}, "?", "a"]);
+        assert_eq!(root.to_json(), serde_json::json!({"a": list, "g": r"h?i:, \/"}));
+        assert_eq!(&text[root.entries()[1].span().range()], r"g: h?i:, \/");
     }
 
     #[test]

@@ -119,3 +119,29 @@ fn what_would_grow_without_bound_is_refused() {
         );
     }
 }
+
+#[test]
+fn an_env_file_ends_at_a_line_of_64_kib() {
+    let project = Project::with(&[("kustomization.yaml", "configMapGenerator: [{name: a, envs: [a.env]}]\n")]);
+    for (length, findings) in [(65_535, &[][..]), (65_536, &["warning kustomize-no-effect a.env:2"])] {
+        project.write("a.env", format!("first=1\nb={}\nlast=1\n", "x".repeat(length - 2)));
+        assert_eq!(project.findings(&[]), findings);
+        let rendered = project.run(&["render", "."]).stdout;
+        assert!(rendered.contains("first:") && rendered.contains("last:") == findings.is_empty());
+    }
+}
+
+#[test]
+fn an_escaped_slash_passes_only_where_json_is_read() {
+    let object = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"a": "b/c"}}"#;
+    let project = Project::with(&[
+        (".kubeseer.yaml", "exclude: [old?.yaml]\n"),
+        ("plain/a.json", &object.replace('/', r"\/")),
+        ("built/kustomization.yaml", "resources: [a.json]\npatches: [{path: p.json, target: {name: a}}]\n"),
+        ("built/a.json", object),
+        ("built/p.json", r#"[{"op": "add", "path": "\/data\/b", "value": "c"}]"#),
+    ]);
+    assert_eq!(project.findings(&[]), [""; 0]);
+    project.write("built/a.json", object.replace('/', r"\/"));
+    assert_eq!(project.findings(&[]), ["error yaml-syntax built/a.json:1"]);
+}

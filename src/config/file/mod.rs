@@ -65,7 +65,7 @@ pub fn read(path: &Path, tree: &FileTree) -> Result<Options, Error> {
     let reader = Reader { tree, file, root };
     // In this dialect `off` is a word.
     let parsed = yaml::parse(file, Dialect::Kustomize);
-    if let Some(error) = parsed.error {
+    if let Some(error) = parsed.error.filter(|error| !error.is_valid_yaml) {
         let help = error.help.map(|help| format!("; {help}")).unwrap_or_default();
         return Err(reader.mistake(error.span, error.message + &help));
     }

@@ -17,6 +17,8 @@ rule!(pub TARGET = render / "kustomize-target");
 /// The findings of one kustomization for which a near miss is looked for among all its objects.
 pub const MOST_EXPLAINED: usize = 50;
 
+const PAST_LIMIT_SYMPTOM: &str = "`kustomize build` runs for a very long time, or out of memory";
+
 pub type Outcome<T = ()> = Result<T, Box<Diagnostic>>;
 
 /// Something at which `kustomize build` stops.
@@ -43,7 +45,12 @@ pub fn no_kustomization(span: Span, folder: &str) -> Diagnostic {
 
 pub fn past_limit<T>(span: Span, message: String) -> Outcome<T> {
     let diagnostic = refusal(&CYCLE, span, message, "list each base once, and split what is really this large");
-    Err(diagnostic.with_symptom("`kustomize build` runs for a very long time, or out of memory").into())
+    Err(diagnostic.with_symptom(PAST_LIMIT_SYMPTOM).into())
+}
+
+/// Every step after the one that passed a limit passes it too.
+pub fn repeats_limit(fault: &Diagnostic, earlier: &[Diagnostic]) -> bool {
+    fault.symptom.as_deref() == Some(PAST_LIMIT_SYMPTOM) && earlier.iter().any(|other| other.message == fault.message)
 }
 
 /// A value of an object that a transformer cannot step into or write.

@@ -6,7 +6,7 @@ use ecow::eco_format;
 use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
-use super::faults::{DUPLICATE, FIELD, Outcome, PATH, refusal, refuse};
+use super::faults::{DUPLICATE, FIELD, Outcome, PATH, no_effect, refusal, refuse};
 use super::layer::{Layer, State};
 use super::print;
 use super::provenance::Origin;
@@ -23,6 +23,8 @@ pub const SOURCES: Fields =
     &[("behavior", Text), ("literals", TEXTS), ("files", TEXTS), ("envs", TEXTS), ("env", Text), ("options", OPTIONS)];
 
 const BASE64_LINE: usize = 70;
+/// Kustomize stops reading an env file at a line of this many bytes, and says nothing.
+const OVERLONG_ENV_LINE: usize = 64 << 10;
 
 struct Pair {
     key: Node,
@@ -103,6 +105,14 @@ impl Layer<'_> {
             }
             let mut next_line = 0;
             for line in file.text.split_inclusive('\n') {
+                let mark = if next_line == 0 && file.encoding == Encoding::Utf8Bom { '\u{FEFF}'.len_utf8() } else { 0 };
+                if mark + line.trim_end_matches('\n').len() >= OVERLONG_ENV_LINE {
+                    let message = "this line has 64 KiB or more, so Kustomize drops it and all lines below it";
+                    let help = "put the value in a file of its own, and list that under `files`";
+                    let line = file.span(next_line..next_line + line.trim_end().len());
+                    self.log.diagnostics.push(no_effect(line, message, help));
+                    break;
+                }
                 next_line += line.len();
                 let (start, content) = (next_line - line.trim_start().len(), line.trim_start().trim_end_matches('\n'));
                 let content = content.strip_suffix('\r').unwrap_or(content);

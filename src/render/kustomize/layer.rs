@@ -97,7 +97,8 @@ pub struct Log {
 impl Log {
     pub fn record(&mut self, outcome: Outcome) {
         self.has_failed |= outcome.is_err();
-        self.diagnostics.extend(outcome.err().map(|fault| *fault));
+        let fault = outcome.err().filter(|fault| !faults::repeats_limit(fault, &self.diagnostics));
+        self.diagnostics.extend(fault.map(|fault| *fault));
     }
 
     /// Explaining a fault may take a search of all objects, so a failed kustomization stops at some point.

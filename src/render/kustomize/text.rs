@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::de::IgnoredAny;
+
 use super::faults::{self, OBJECT, Outcome, refuse};
 use crate::source::{Encoding, SourceFile, Sources, Span};
 use crate::yaml::{self, Dialect, ErrorKind, Node, ParseError, Parsed};
@@ -13,6 +15,10 @@ pub fn parse_file(file: &SourceFile, dialect: Dialect) -> Parsed {
         return Parsed { error: Some(error), ..Parsed::default() };
     }
     let mut parsed = yaml::parse_on_this_thread(file, 0..file.text.len(), dialect);
+    // Kustomize reads a patch that starts with a bracket as JSON.
+    parsed.error.take_if(|error| {
+        error.is_valid_yaml && file.text.starts_with('[') && serde_json::from_str::<IgnoredAny>(&file.text).is_ok()
+    });
     if let Some(last) = parsed.documents.last_mut().filter(|_| !file.text.ends_with('\n')) {
         drop_added_break(last, &file.text);
     }

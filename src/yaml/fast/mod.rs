@@ -54,6 +54,7 @@ pub fn assert_readers_agree(file: &SourceFile) -> bool {
     let Some(root) = read(file, 0..text.len(), &mut own_maps) else { return false };
     let full =
         super::events::read(file, 0..text.len(), &mut full_maps).unwrap_or_else(|error| panic!("{text:?}: {error:?}"));
+    assert_eq!(full.refusal, None, "{text:?}");
     assert_eq!((root, own_maps.duplicates, None), (full.root, full_maps.duplicates, full.ignored_rest), "{text:?}");
     true
 }

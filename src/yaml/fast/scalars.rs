@@ -117,7 +117,7 @@ impl Reader<'_> {
                     text.push(match escaped {
                         b'n' => '\n',
                         b't' => '\t',
-                        b'\\' | b'/' | b' ' => escaped.into(),
+                        b'\\' | b' ' => escaped.into(),
                         _ if escaped == quote => quote.into(),
                         _ => return None,
                     });

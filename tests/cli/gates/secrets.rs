@@ -156,6 +156,7 @@ fn a_slip_in_a_generator_shows_no_value() {
         "  envs:\n  - P=~\n",
         "  files:\n  - P=~\n",
         "  files:\n  - P=a/../~//b\n",
+        "  files:\n  - P=https://u:~@example.com/a\n",
         "  options:\n    literals:\n    - p=~\n",
         "  # literals: [p=~]\n  typo: 1\n",
         "  - p=~\n",
