@@ -14,7 +14,7 @@ use crate::fix::{self, Mended};
 use crate::report::{self, Format, Style, printable};
 use crate::source::Disk;
 use crate::support::Error;
-use crate::support::wording::counted;
+use crate::support::wording::{counted, listed};
 
 const REPORT: &str = "Report";
 const OLD_FAULTS: &str = "Only new findings";
@@ -141,7 +141,14 @@ impl Arguments {
             count => format!("{extent}, and none in {} outside the given paths", counted(count, "file")),
         };
         if self.diff {
-            output::print(|out| report::write_diff(mended, out))?;
+            let mut inexact = Vec::new();
+            output::print(|out| report::write_diff(mended, out).map(|names| inexact = names))?;
+            if !inexact.is_empty() {
+                let names = listed(inexact.iter().map(|name| printable(name)));
+                output::complain(&format!(
+                    "the diff of {names} is only for reading, since not all its text can be printed"
+                ));
+            }
             output::complain(&format!("--fix would make {extent}"));
             return Ok((mended.edits == 0 || self.fail_on == Some(FailOn::Never)) && !mended.after.has_failed_itself());
         }

@@ -101,7 +101,9 @@ pub fn write_baseline(outcome: &Outcome, given: &Path, options: &Options) -> Res
     let content = Content { version: VERSION, findings };
     let written = serde_json::to_string_pretty(&content).map_err(std::io::Error::from);
     written
-        .and_then(|text| source::write_atomically(&path, (text + "\n").as_bytes()))
+        .and_then(|text| {
+            source::write_atomically(&[(&path, (text + "\n").as_bytes())]).map_err(|failure| failure.error)
+        })
         .map_err(|error| Error::new(format!("cannot write {}: {error}", given.display())))?;
     Ok(content.findings.len())
 }

@@ -15,7 +15,7 @@ use self::splice::Splice;
 use crate::config::Options;
 use crate::diagnostic::Fix;
 use crate::engine::Outcome;
-use crate::source::{Disk, FileId, FileSystem, Overlay, SourceFile, write_atomically};
+use crate::source::{Disk, FileId, FileSystem, Overlay, SourceFile, relative_name, write_atomically};
 use crate::support::Error;
 
 /// Mending a key can uncover a fault below it, so each level of nesting may take a round.
@@ -30,6 +30,13 @@ pub struct Mended {
     /// Those with a fix that were left alone, since they are not among the given paths.
     pub files_outside: usize,
     overlay: Overlay,
+}
+
+pub struct Rewritten<'a> {
+    /// Of the file itself, where it was read through a link.
+    pub name: String,
+    pub old: &'a SourceFile,
+    pub new: &'a SourceFile,
 }
 
 pub fn mend(
@@ -96,18 +103,22 @@ impl Mended {
     }
 
     /// Each rewritten file, as it was and as it will be.
-    pub fn files(&self) -> Vec<(&SourceFile, &SourceFile)> {
+    pub fn files(&self) -> Vec<Rewritten<'_>> {
         fn by_path(outcome: &Outcome) -> HashMap<PathBuf, &SourceFile> {
             outcome.sources.iter().filter_map(|file| Some((real_path_of(file)?, file))).collect()
         }
         let Some(before) = &self.before else { return Vec::new() };
         let (old, new) = (by_path(before), by_path(&self.after));
-        self.overlay.rewritten.keys().filter_map(|path| Some((*old.get(path)?, *new.get(path)?))).collect()
+        let here = Disk.real_path(Path::new(".")).unwrap_or_default();
+        let rewritten = |path: &PathBuf| {
+            Some(Rewritten { name: relative_name(path, &here), old: old.get(path)?, new: new.get(path)? })
+        };
+        self.overlay.rewritten.keys().filter_map(rewritten).collect()
     }
 
-    /// Writes nothing if any file has changed since it was read, or is read-only.
+    /// Writes nothing if any file has changed since it was read, or cannot be replaced.
     pub fn write(&self) -> Result<(), Error> {
-        for (old, _) in self.files() {
+        for Rewritten { old, .. } in self.files() {
             let Some(path) = &old.path else { continue };
             let refuse = |cause| Err(Error::new(format!("{} {cause}, so no file was fixed", old.name)));
             if Disk.read(path).ok() != Some(old.encoding.encode(&old.text)) {
@@ -117,8 +128,15 @@ impl Mended {
                 return refuse("is read-only");
             }
         }
-        self.overlay.rewritten.iter().try_for_each(|(path, bytes)| {
-            write_atomically(path, bytes).map_err(|error| Error::new(format!("cannot fix {}: {error}", path.display())))
+        let files: Vec<(&Path, &[u8])> =
+            self.overlay.rewritten.iter().map(|(path, bytes)| (&**path, &**bytes)).collect();
+        write_atomically(&files).map_err(|failure| {
+            let done = if failure.written == 0 {
+                "no file was".into()
+            } else {
+                format!("{} of {} files were", failure.written, files.len())
+            };
+            Error::new(format!("cannot write {}: {}, so {done} fixed", failure.path.display(), failure.error))
         })
     }
 }

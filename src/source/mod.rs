@@ -6,6 +6,7 @@ mod file;
 mod filesystem;
 mod folder;
 mod git;
+mod interruption;
 mod listing;
 mod overlay;
 mod paths;

@@ -104,3 +104,50 @@ fn the_mode_survives_and_no_link_is_written_through() {
     assert_eq!(fs::metadata(&own).expect("a file").permissions().mode() & 0o777, 0o750);
     assert_eq!((project.read("given/own.yaml"), project.read("other/app.yaml")), (healthy(), faulty));
 }
+
+#[test]
+fn git_applies_a_diff_beside_text_that_cannot_be_printed() {
+    let map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n";
+    let texts = [
+        format!("\u{FEFF}{}", map.replace("ConfigMap", "configmap")),
+        format!("{map}  a: 1\n  b: c\n  step: \"echo ##vso[task.complete]\"\n  port: 1\n"),
+        format!("{map}  a: |\n    ::group::b\n  port: 1\n  c: d\n  e: \"\u{202e}\"\n"),
+        format!("{}  a: Yg==\nimmutable: \"true\"\ntype: Opaque\n", map.replace("ConfigMap", "Secret")),
+    ];
+    for text in texts {
+        let (patched, fixed) = (Project::repository(&[("a##[.yaml", &text)]), Project::with(&[("a.yaml", &text)]));
+        let run = patched.check(&["--diff"]);
+        assert!(run.status == 1 && !run.stdout.contains("##") && !run.stderr.contains("reading"), "{}", run.stdout);
+        patched.write("fixes.diff", run.stdout);
+        patched.git(&["apply", "fixes.diff"]);
+        fixed.check(&["--fix"]);
+        assert_eq!(patched.read("a##[.yaml"), fixed.read("a.yaml"));
+    }
+    let secret = format!("{}  pin: 1234\n", map.replace("ConfigMap", "Secret").replace("data:", "stringData:"));
+    Project::with(&[("a.yaml", &secret)]).check(&["--diff"]).assert(1, "the diff of a.yaml is only for reading");
+}
+
+fn names_in(project: &Project) -> Vec<String> {
+    let entries = fs::read_dir(project.path()).expect("a folder").flatten();
+    entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_while_writing_leaves_no_draft_and_no_file_fixed() {
+    let faulty = with_slips(&SLIPS);
+    let large = format!("{}{}", faulty.replace("web", "large"), "# filling\n".repeat(10_000));
+    let project = Project::with(&[("a.yaml", &faulty), ("z.yaml", &large)]);
+    // The limit on a file's size sends its signal at a known moment: amid the second draft.
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", "ulimit -c 0; ulimit -f 16; exec \"$0\" check --fix", env!("CARGO_BIN_EXE_kubeseer")]);
+    assert!(!shell.current_dir(project.path()).output().expect("a shell").status.success());
+    assert_eq!((names_in(&project).len(), project.read("a.yaml")), (2, faulty));
+}
+
+#[test]
+fn the_draft_of_a_killed_run_goes_with_the_next() {
+    let project = Project::with(&[("a.yaml", &with_slips(&SLIPS)), (".kubeseer-a.yaml-Xy12ab", "half")]);
+    project.check(&["--fix"]).assert(0, "in 1 file");
+    assert_eq!(names_in(&project), ["a.yaml"]);
+}
