@@ -7,6 +7,8 @@
   args: ["--"]
   always_run: true
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
 
 - id: kubeseer-system
   name: kubeseer
@@ -16,3 +18,5 @@
   args: ["--"]
   always_run: true
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

@@ -11,8 +11,8 @@ inputs:
   since:
     description: >-
       Report only what was introduced since the merge base with this commit. It needs `fetch-depth: 0`.
-      The default is the target of a pull request; an empty text reports everything.
-    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || '' }}
+      The default is the target of a pull request, or the base of a merge queue; an empty text reports everything.
+    default: ${{ github.event.merge_group.base_sha || (github.base_ref && format('origin/{0}', github.base_ref)) || '' }}
   fail-on:
     description: The least severity that fails the step. One of error, warning, note and never.
     default: error
@@ -20,7 +20,7 @@ inputs:
     description: Further arguments of `kubeseer check`, separated by spaces.
     default: ""
   sarif:
-    description: Also write a SARIF report to this file.
+    description: Also write a SARIF report to this file. It holds all findings, whatever `since` is.
     default: ""
 
 outputs:
@@ -74,16 +74,17 @@ runs:
         SARIF: ${{ inputs.sarif }}
       run: |
         read -ra arguments <<< "${EXTRA//$'\n'/ }"
-        arguments+=(${SINCE:+"--since=$SINCE"} --)
+        arguments+=(--)
         while read -r path; do
           arguments+=(${path:+"$path"})
         done <<< "$PATHS"
 
         comment=$RUNNER_TEMP/kubeseer.md
-        kubeseer check --fail-on never --format markdown --output "$comment" "${arguments[@]}"
+        kubeseer check --fail-on never --format markdown --output "$comment" ${SINCE:+"--since=$SINCE"} "${arguments[@]}"
         cat "$comment" >> "$GITHUB_STEP_SUMMARY"
         echo "comment=$comment" >> "$GITHUB_OUTPUT"
+        # Code scanning takes a finding that an upload lacks for fixed, and works out what is new by itself.
         if [ -n "$SARIF" ]; then
-          kubeseer check --fail-on never --format sarif "${arguments[@]}" > "$SARIF"
+          kubeseer check --fail-on never --format sarif --output="$SARIF" "${arguments[@]}" > /dev/null
         fi
-        kubeseer check --fail-on "$FAIL_ON" --format github "${arguments[@]}"
+        kubeseer check --fail-on "$FAIL_ON" --format github ${SINCE:+"--since=$SINCE"} "${arguments[@]}"

@@ -8,6 +8,7 @@ mod github;
 mod gitlab;
 mod json;
 mod junit;
+mod line_hash;
 mod listing;
 mod location;
 mod markdown;

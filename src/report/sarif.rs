@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::line_hash::line_hashes;
 use super::location::Location;
 use super::{Listing, json, printable, prose, summary};
 use crate::diagnostic::{Diagnostic, Rule};
@@ -18,11 +19,20 @@ pub fn write(listing: &Listing, out: &mut dyn Write) -> io::Result<()> {
     let mut rules = Rule::all();
     rules.retain(|rule| listing.shown.iter().any(|diagnostic| diagnostic.rule.id == rule.id));
     let fingerprints = engine::distinct_fingerprints(&listing.shown, &outcome.sources);
-    let results = listing.shown.iter().zip(fingerprints).map(|(it, print)| result(it, &print, &rules, outcome));
+    let of_one_file = listing.shown.chunk_by(|left, right| left.span.file == right.span.file);
+    let hashes = of_one_file.flat_map(|diagnostics| primary_line_hashes(diagnostics, outcome));
+    let results = listing.shown.iter().zip(fingerprints).zip(hashes).map(|((diagnostic, fingerprint), hash)| {
+        let mut result = result(diagnostic, &fingerprint, &rules, outcome);
+        if let Some(hash) = hash {
+            result["partialFingerprints"]["primaryLocationLineHash"] = hash.into();
+        }
+        result
+    });
     let remarks = summary::lines(listing).into_iter().map(|line| json!({"level": "note", "message": message(&line)}));
     let run = json!({
         "tool": {"driver": {
             "name": "kubeseer",
+            "version": env!("CARGO_PKG_VERSION"),
             "semanticVersion": env!("CARGO_PKG_VERSION"),
             "rules": rules.iter().map(|rule| describe(rule)).collect::<Value>(),
         }},
@@ -34,6 +44,17 @@ pub fn write(listing: &Listing, out: &mut dyn Write) -> io::Result<()> {
         "results": results.collect::<Value>(),
     });
     json::print(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}), out)
+}
+
+/// Takes the findings of one file. A hash over a Secret's value is left out, since a short one can be worked out from it.
+fn primary_line_hashes(diagnostics: &[&Diagnostic], outcome: &Outcome) -> Vec<Option<String>> {
+    let file = outcome.sources.file(diagnostics[0].span.file);
+    let hashes = line_hashes(file);
+    let hash_of = |diagnostic: &&Diagnostic| {
+        let hash = hashes.get(file.line_of(diagnostic.span.start as usize) - 1)?;
+        (!outcome.secrets.hides_part_of(file, &hash.covers)).then(|| hash.to_string())
+    };
+    diagnostics.iter().map(hash_of).collect()
 }
 
 fn describe(rule: &Rule) -> Value {
@@ -66,10 +87,11 @@ fn result(diagnostic: &Diagnostic, fingerprint: &str, rules: &[&Rule], outcome: 
     })
 }
 
-/// Even in SARIF's plain text, `[words](target)` is a link.
+/// Even in SARIF's plain text, `[words](target)` is a link and `{0}` a placeholder.
 fn message(text: &str) -> Value {
+    let text = text.replace('{', "{{").replace('}', "}}");
     let escaped = || text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
-    json!({"text": if text.contains("](") { escaped() } else { text.to_owned() }})
+    json!({"text": if text.contains("](") { escaped() } else { text.clone() }})
 }
 
 fn physical_location(span: Span, outcome: &Outcome) -> Value {

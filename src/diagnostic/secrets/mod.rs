@@ -128,6 +128,10 @@ impl Secrets {
         self.hidden.lock().unwrap_or_else(PoisonError::into_inner).entry(file.id).or_insert_with(search).clone()
     }
 
+    pub fn hides_part_of(&self, file: &SourceFile, range: &Range<usize>) -> bool {
+        !overlapping(&self.hidden_in(file).ranges, range).is_empty()
+    }
+
     /// The text of `range`, which lies within one line, with each secret part masked.
     pub fn masked(&self, file: &SourceFile, range: Range<usize>) -> String {
         let text = |range: Range<usize>| file.text.get(range).unwrap_or_default();
@@ -187,11 +191,6 @@ impl Secrets {
             scrub_name(&mut text);
             *name = text.into();
         }
-    }
-
-    /// For a sentence that has no place.
-    pub fn scrub_text(&self, text: &mut String) {
-        self.remove_copies(text, |_| true);
     }
 
     fn remove_copies(&self, text: &mut String, is_public: impl Fn(&str) -> bool) {

@@ -192,3 +192,24 @@ fn completions_know_the_arguments_and_the_rules() {
     run.assert(0, "--write-baseline");
     run.assert(0, "replicas-fight-hpa");
 }
+
+#[test]
+fn annotations_put_errors_first_and_count_what_github_will_not_show() {
+    let errors: Vec<String> = (0..13).map(|number| greedy(&format!("z{number}"))).collect();
+    let warning = format!("{DEPLOYMENT}---\n{AUTOSCALER}");
+    let output = report(&Project::with(&[("a.yaml", &warning), ("z.yaml", &errors.join("---\n"))]), "github");
+    let lines: Vec<&str> = output.lines().collect();
+    assert!(lines[..13].iter().all(|line| line.starts_with("::error ")) && lines[13].starts_with("::warning "));
+    assert!(lines[14].starts_with("::notice ") && lines[14].ends_with("for 3 more errors."), "{output}");
+}
+
+#[test]
+fn sarif_doubles_braces_and_hashes_no_line_of_a_secret() {
+    let object = |kind: &str| format!("apiVersion: v1\nkind: {kind}\nmetadata: {{name: a}}\na{{0}}: 1\n");
+    let log = parsed(&Project::with(&[("a.yaml", &object("ConfigMap")), ("b.yaml", &object("Secret"))]), "sarif");
+    let (driver, results) = (&log["runs"][0]["tool"]["driver"], &log["runs"][0]["results"]);
+    assert_eq!(driver["version"], env!("CARGO_PKG_VERSION"));
+    assert!(text(&results[0]["message"], "text").contains("a{{0}}"));
+    let hashes = [0, 1].map(|position| text(&results[position]["partialFingerprints"], "primaryLocationLineHash"));
+    assert!(hashes[0].ends_with(":1") && hashes[1].is_empty(), "{hashes:?}");
+}

@@ -1,5 +1,7 @@
 //! The hook, the CI gate and the pull-request check, and what they share.
 
+#[cfg(unix)]
+mod action;
 mod baseline;
 #[cfg(unix)]
 mod commands;
