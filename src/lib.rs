@@ -24,7 +24,11 @@ mod config;
 
 mod render;
 
-mod discover;
+mod fleet;
+
+mod deploy;
+
+mod load;
 
 mod model;
 
@@ -35,6 +39,8 @@ mod predict;
 mod rules;
 
 mod engine;
+
+mod change;
 
 mod trace;
 
@@ -47,8 +53,9 @@ mod cli;
 #[cfg(any(test, fuzzing))]
 pub mod invariants;
 
+pub use change::check;
 pub use cli::main;
 pub use config::{HelmOptions, NodePool, Options, UnitOptions};
-pub use engine::{Outcome, check};
+pub use engine::Outcome;
 pub use schema::KubeVersion;
 pub use support::Error;

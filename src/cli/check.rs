@@ -6,13 +6,13 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use super::inputs::Inputs;
-use super::scope::{Scope, reads_stdin};
 use super::{output, progress};
+use crate::change::Gate;
 use crate::config::Options;
 use crate::engine::{self, Outcome};
 use crate::fix::{self, Mended};
 use crate::report::{self, Format, Style, printable};
-use crate::source::Disk;
+use crate::source::{FileSystem, Overlay};
 use crate::support::Error;
 use crate::support::wording::{counted, listed};
 
@@ -50,7 +50,7 @@ pub struct Arguments {
     #[arg(long, value_name = "REF", conflicts_with = "previous", help_heading = OLD_FAULTS)]
     since: Option<String>,
 
-    /// The paths are the files of a commit, as pre-commit passes them; staged deletions are checked too
+    /// Report what the staged commit introduces, and what touches the paths, as pre-commit passes them
     #[arg(long, conflicts_with_all = ["since", "previous"], help_heading = OLD_FAULTS)]
     pre_commit: bool,
 
@@ -90,19 +90,20 @@ enum FailOn {
 
 /// Returns whether the check passed.
 pub fn run(arguments: &Arguments) -> Result<bool, Error> {
-    let options = arguments.options()?;
-    let Some(scope) = arguments.scope(options.clone())? else { return Ok(true) };
+    let Some(gate) = arguments.gate()? else { return Ok(true) };
+    let options = &gate.options;
     if arguments.fix || arguments.diff {
-        let mend = || fix::mend(&options, arguments.unsafe_fixes, |filesystem| scope.check(filesystem));
+        let mend = || fix::mend(options, arguments.unsafe_fixes, |edits| gate.check(edits));
         return arguments.finish_fixing(&progress::during(mend)?);
     }
     // Someone may be typing.
-    let outcome = if reads_stdin(&options) { scope.check(&Disk) } else { progress::during(|| scope.check(&Disk)) }?;
+    let check = || gate.check(&Overlay::default());
+    let outcome = if arguments.reads_stdin() { check() } else { progress::during(check) }?;
     // The process is about to end, which frees thousands of texts at once.
     let outcome = ManuallyDrop::new(outcome);
     match &arguments.write_baseline {
         Some(path) => {
-            let count = engine::write_baseline(&outcome, path, &options)?;
+            let count = engine::write_baseline(&outcome, path, options)?;
             let name = path.to_string_lossy();
             output::complain(&format!("recorded {} in {}", counted(count, "finding"), printable(&name)));
             if outcome.has_failed_itself() { arguments.report(&outcome) } else { Ok(true) }
@@ -112,25 +113,30 @@ pub fn run(arguments: &Arguments) -> Result<bool, Error> {
 }
 
 impl Arguments {
-    fn options(&self) -> Result<Options, Error> {
-        let options = self.inputs.options_in(&Disk)?;
-        if reads_stdin(&options) && (self.fix || self.diff || self.since.is_some() || self.pre_commit) {
-            return Err(Error::new("--fix, --diff, --since and --pre-commit need files, not standard input"));
-        }
+    fn reads_stdin(&self) -> bool {
+        self.inputs.paths.iter().any(|path| path == Path::new("-"))
+    }
+
+    fn options_in(&self, filesystem: &dyn FileSystem) -> Result<Options, Error> {
+        let options = self.inputs.options_in(filesystem)?;
         let wants_baseline = !self.no_baseline && self.write_baseline.is_none();
         Ok(Options {
-            paths_are_changes: self.pre_commit,
             advice: self.advice || self.fail_on == Some(FailOn::Note),
             baseline: self.baseline.clone().or(options.baseline.clone()).filter(|_| wants_baseline),
             ..options
         })
     }
 
-    fn scope(&self, options: Options) -> Result<Option<Scope>, Error> {
+    /// `None` when the hook has nothing to check.
+    fn gate(&self) -> Result<Option<Gate>, Error> {
+        if self.reads_stdin() && (self.fix || self.diff || self.since.is_some() || self.pre_commit) {
+            return Err(Error::new("--fix, --diff, --since and --pre-commit need files, not standard input"));
+        }
+        let settings = |filesystem: &dyn FileSystem| self.options_in(filesystem);
         match &self.since {
-            Some(reference) => Scope::since(reference, &self.inputs, options).map(Some),
-            None if self.pre_commit => Scope::pre_commit(&self.inputs, options),
-            None => Ok(Some(Scope::all(options))),
+            Some(reference) => Gate::since(reference, &settings).map(Some),
+            None if self.pre_commit => Gate::of_commit(&self.inputs.paths, &settings),
+            None => Gate::on_disk(&settings).map(Some),
         }
     }
 

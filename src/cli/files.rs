@@ -2,9 +2,9 @@
 
 use super::inputs::Inputs;
 use super::output;
-use crate::engine;
+use crate::load;
 use crate::report;
-use crate::source::Disk;
+use crate::source::{Disk, FileTree, Sources};
 use crate::support::Error;
 
 #[derive(clap::Args)]
@@ -25,7 +25,10 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let statuses = engine::files(&arguments.inputs.options_in(&Disk)?)?;
+    let options = arguments.inputs.options_in(&Disk)?;
+    let (sources, working_directory) = (Sources::default(), options.absolute_working_directory()?);
+    let tree = FileTree::new(&sources, &Disk, &working_directory);
+    let statuses = load::statuses(&load::load(&tree, &options)?, &tree);
     output::print(|out| match arguments.format {
         Format::Text => report::files::write_text(&statuses, out),
         Format::Json => report::files::write_json(&statuses, out),

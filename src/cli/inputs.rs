@@ -15,7 +15,7 @@ const HELM: &str = "Helm";
 pub struct Inputs {
     /// Files and folders; `-` reads standard input [default: .]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
 
     /// These files, with --cluster, are all there is: what is absent is an error
     #[arg(long)]

@@ -8,7 +8,6 @@ mod output;
 mod progress;
 mod render;
 mod rules;
-mod scope;
 mod trace;
 
 use std::process::ExitCode;
@@ -45,8 +44,8 @@ enum Command {
     Check(Box<check::Arguments>),
     /// Show each workload's way through the stages: passed, fails here, or not known
     Trace(Box<trace::Arguments>),
-    /// Print what `kustomize build` prints for a folder
-    Render(render::Arguments),
+    /// Print the objects of a kustomization, a unit or a cluster
+    Render(Box<render::Arguments>),
     /// Say for each file which unit checks it, or why it is skipped
     Files(Box<files::Arguments>),
     /// List the rules

@@ -1,50 +1,56 @@
 //! `kubeseer render`.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::inputs::Inputs;
 use super::output;
-use crate::config::{self};
 use crate::diagnostic::Diagnostic;
-use crate::render::kustomize::{self, Builder, Restrictor};
+use crate::load;
+use crate::render::kustomize;
 use crate::report::{Location, printable};
-use crate::source::{Disk, FileTree, Sources, repository_top};
+use crate::source::{Disk, FileTree, Sources};
 use crate::support::Error;
 use crate::support::wording::listed;
 
 #[derive(clap::Args)]
+#[command(mut_arg("paths", |paths| paths.value_name("TARGET").num_args(0..=1).action(clap::ArgAction::Set).help(TARGET)))]
 pub struct Arguments {
-    /// A folder that holds a kustomization.yaml
-    #[arg(value_name = "DIR", default_value = ".")]
-    folder: PathBuf,
+    #[command(flatten)]
+    inputs: Inputs,
 
-    /// Which files a kustomization may read
-    #[arg(long, value_enum, default_value_t, value_name = "RESTRICTOR")]
-    load_restrictor: Restrictor,
+    /// TARGET names a unit or a cluster even if it is a folder too, so that what its deployer adds is printed
+    #[arg(long)]
+    deployed: bool,
 }
 
-/// Returns whether Kustomize would build it.
-pub fn run(arguments: &Arguments) -> Result<bool, Error> {
-    let here = std::env::current_dir().map_err(|error| Error::new(format!("the working directory: {error}")))?;
-    let sources = Sources::default();
-    let tree = FileTree::new(&sources, &Disk, &here);
-    let folder = tree.absolute(&arguments.folder);
-    let failure = |cause: &str| Error::new(format!("{}: {cause}", arguments.folder.display()));
-    tree.filesystem.list(&folder).map_err(|error| failure(&tree.unreadable(&folder, &error).cause))?;
-    let configuration = config::file::find(&tree);
-    let roots = [configuration.as_deref().and_then(Path::parent), repository_top(&folder), Some(&here)];
-    let builder =
-        Builder::new(&tree, roots.into_iter().flatten().find(|root| folder.starts_with(root)).unwrap_or(&folder));
-    builder.references(&folder).ok_or_else(|| failure("the folder has no kustomization.yaml"))?;
+const TARGET: &str = "A folder with a kustomization, or the name of a unit, an entry point or a cluster [default: .]";
 
-    let build = builder.build(&folder, arguments.load_restrictor);
+/// Returns whether the real tools would render it.
+pub fn run(arguments: &Arguments) -> Result<bool, Error> {
+    let mut options = arguments.inputs.options_in(&Disk)?;
+    let (sources, here) = (Sources::default(), options.absolute_working_directory()?);
+    let tree = FileTree::new(&sources, &Disk, &here);
+    let target = options.paths.first().cloned().unwrap_or_else(|| PathBuf::from("."));
+    let failure = |cause: &str| Error::new(format!("{}: {cause}", target.display()));
+
+    let is_path = !arguments.deployed && tree.filesystem.kind(&tree.absolute(&target)).is_ok();
+    let built = if is_path { load::build_folder(&tree, &options)? } else { None };
+    let rendering = match built {
+        Some(rendering) => rendering,
+        None => {
+            options.paths.retain(|_| is_path);
+            let fleet = load::load(&tree, &options)?;
+            fleet.rendering_of(&tree.name_of(&tree.absolute(&target))).map_err(|cause| failure(&cause))?
+        }
+    };
     // There is nowhere left to report a failure to write these.
-    let _ = build.diagnostics.iter().try_for_each(|it| write_finding(it, &sources, &mut io::stderr().lock()));
-    output::print(|out| out.write_all(kustomize::print(&build.objects).as_bytes()))?;
-    if build.has_failed() || build.gaps.is_empty() {
-        return Ok(!build.has_failed());
+    let _ = rendering.diagnostics.iter().try_for_each(|it| write_finding(it, &sources, &mut io::stderr().lock()));
+    output::print(|out| out.write_all(kustomize::print(&rendering.objects).as_bytes()))?;
+    if rendering.has_failed() || rendering.gaps.is_empty() {
+        return Ok(!rendering.has_failed());
     }
-    Err(failure(&format!("the output is incomplete: {}", listed(build.gaps.iter().map(|gap| &gap.reason)))))
+    Err(failure(&format!("the output is incomplete: {}", listed(rendering.gaps.iter().map(|gap| &gap.reason)))))
 }
 
 fn write_finding(diagnostic: &Diagnostic, sources: &Sources, out: &mut dyn Write) -> io::Result<()> {

@@ -61,6 +61,12 @@ pub struct Options {
     pub advice: bool,
     /// A file from `--write-baseline`, whose findings are left out.
     pub baseline: Option<PathBuf>,
+    /// `paths` are the files that pre-commit names, so there may be none.
+    pub(crate) is_hook: bool,
+    /// These are the files before a change, which may lack some of `paths`.
+    pub(crate) is_earlier_state: bool,
+    /// The configuration that these were read from.
+    pub(crate) configuration: Option<PathBuf>,
     pub(crate) levels: Levels,
     pub(crate) external: Externals,
 }
@@ -69,6 +75,12 @@ impl Options {
     /// Whether reports show the finding, rather than only count it.
     pub(crate) fn lists(&self, diagnostic: &Diagnostic) -> bool {
         self.advice || diagnostic.severity > Severity::Note
+    }
+
+    /// The files that say how to check, and are not checked themselves.
+    pub(crate) fn files_of_settings(&self) -> Vec<PathBuf> {
+        let dumps = self.cluster.iter().chain(self.units.iter().flat_map(|unit| &unit.cluster));
+        dumps.chain(&self.helm.values).chain(&self.baseline).chain(&self.configuration).cloned().collect()
     }
 
     pub(crate) fn absolute_working_directory(&self) -> Result<PathBuf, Error> {

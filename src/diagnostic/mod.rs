@@ -18,6 +18,7 @@ pub use shell_command::ShellCommand;
 use crate::source::Span;
 
 rule!(pub INTERNAL_ERROR = render / "internal-error");
+rule!(pub PAST_LIMIT = render / "past-limit");
 rule!(pub YAML_SYNTAX = render / "yaml-syntax");
 rule!(pub DUPLICATE_KEY = render / "duplicate-key");
 
@@ -62,6 +63,15 @@ impl fmt::Display for ObjectName {
     }
 }
 
+/// Whether a run reports a finding. With nothing to compare with, every finding is new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Relevance {
+    None,
+    IfNew,
+    /// It touches a file of the commit that the hook checks.
+    EvenIfOld,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Related {
     pub span: Span,
@@ -93,6 +103,8 @@ pub struct Diagnostic {
     pub units: Vec<String>,
     /// A note about a reference to something that the files do not hold.
     pub is_unresolved_reference: bool,
+    /// The engine judges the whole project. This says whether the given paths ask for the finding.
+    pub relevance: Relevance,
 }
 
 impl Diagnostic {
@@ -113,6 +125,7 @@ impl Diagnostic {
             fix: None,
             units: Vec::new(),
             is_unresolved_reference: false,
+            relevance: Relevance::IfNew,
         }
     }
 
@@ -121,6 +134,13 @@ impl Diagnostic {
         Self::new(&INTERNAL_ERROR, Severity::Error, span, format!("kubeseer itself failed while {work}: {panic}"))
             .with_symptom("none: this is a fault in kubeseer, and this part of the input is unchecked")
             .with_help("please report it, with the file if you can")
+    }
+
+    /// What lies in the repository and hits a limit is an error, since a pass would say that it was checked.
+    pub fn past_limit(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::new(&PAST_LIMIT, Severity::Error, span, message)
+            .with_symptom("not known: this part of the input is unchecked")
+            .with_help(help)
     }
 
     /// Nothing may hide such a finding, since part of the input is unchecked.

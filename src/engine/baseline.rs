@@ -8,7 +8,7 @@ use super::Outcome;
 use super::pairing::{self, Record};
 use crate::config::Options;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::discover::project_root;
+use crate::load::project_root;
 use crate::source::{self, Disk, FileTree};
 use crate::support::Error;
 

@@ -17,29 +17,16 @@ struct Refusal {
     spans: Vec<Span>,
 }
 
-/// Takes and returns the findings of each unit.
-pub fn drop_consequences(findings: Vec<Vec<Finding>>, world: &World) -> Vec<Vec<Finding>> {
-    let mut findings = keep_causes(findings, world);
-    for (of_unit, applied) in findings.iter_mut().zip(world.units) {
-        of_unit.retain(|it| is_asked_about(it, world) && !applied.unit.rests_on_unknown_value(&it.diagnostic));
-    }
-    findings
+/// Whether the finding judges text that the server will never see.
+pub fn rests_on_unknown_value(finding: &Finding, world: &World) -> bool {
+    let mut units = finding.involved.iter().filter_map(|id| world.unit_of(world.object(*id)));
+    units.any(|unit| unit.rests_on_unknown_value(&finding.diagnostic))
 }
 
-pub fn is_asked_about(finding: &Finding, world: &World) -> bool {
-    finding.diagnostic.is_internal_error() || finding.involved.iter().any(|id| is_given(*id, world))
-}
-
-/// Whether the object is in a unit, and there for more than context.
-pub fn is_given(id: ObjectId, world: &World) -> bool {
-    world.unit_of(world.object(id)).is_some_and(|unit| unit.is_asked_about(id.position as usize))
-}
-
-/// Also keeps the findings on objects that were not asked about, and on values that are not known.
-pub fn keep_causes(mut findings: Vec<Vec<Finding>>, world: &World) -> Vec<Vec<Finding>> {
-    findings.iter_mut().for_each(drop_checks_of_misread_objects);
+pub fn keep_causes(mut findings: Vec<Finding>, world: &World) -> Vec<Finding> {
+    drop_checks_of_misread_objects(&mut findings);
     let mut refusals: HashMap<ObjectId, Refusal> = HashMap::default();
-    for finding in findings.iter().flatten() {
+    for finding in &findings {
         if finding.diagnostic.stage == Stage::Admission && finding.diagnostic.severity > Severity::Note {
             let refusal = refusals.entry(finding.subject()).or_default();
             refusal.spans.extend(finding.diagnostic.spans());
@@ -57,7 +44,7 @@ pub fn keep_causes(mut findings: Vec<Vec<Finding>>, world: &World) -> Vec<Vec<Fi
             && (finding.diagnostic.stage <= Stage::Admission
                 || !finding.involved.iter().any(|id| follows_from(finding, id)))
     };
-    findings.iter_mut().for_each(|of_unit| of_unit.retain(is_wanted));
+    findings.retain(is_wanted);
     findings
 }
 

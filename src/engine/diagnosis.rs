@@ -6,37 +6,41 @@ use super::{cascade, finish, merge, run};
 use crate::config::Options;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::secrets::Secrets;
-use crate::index::World;
+use crate::model::ObjectId;
 use crate::source::FileTree;
-use crate::support::Error;
 
 pub struct Diagnosis {
-    /// By file and line, and fit to print.
+    /// Those of the whole project, by file and line, and fit to print.
     pub diagnostics: Vec<Diagnostic>,
     pub suppressed: Vec<Diagnostic>,
-    pub unchecked_objects: usize,
+    /// Custom resources whose CRD is not at hand.
+    pub unchecked_objects: Vec<ObjectId>,
     pub secrets: Secrets,
 }
 
-pub fn diagnose(inputs: &Inputs, tree: &FileTree, options: &Options) -> Result<Diagnosis, Error> {
-    let world = World::new(options, tree.sources, &inputs.units, &inputs.cluster, inputs.previous.as_deref());
-    let reports = run::Checks::new(false).run_on_all(&world);
-    let unchecked_objects = reports.iter().map(|report| report.unchecked_objects).sum();
-    let mut findings = cascade::drop_consequences(reports.into_iter().map(|report| report.findings).collect(), &world);
+pub fn diagnose(inputs: &Inputs, tree: &FileTree, options: &Options) -> Diagnosis {
+    let world = inputs.world(options, tree.sources);
+    let mut reports = run::Checks::new(false).run_on_all(&world);
+    let unchecked_objects = reports.iter_mut().flat_map(|report| report.unchecked_objects.drain(..)).collect();
+    let mut findings = cascade::keep_causes(reports.into_iter().flat_map(|report| report.findings).collect(), &world);
+    findings.retain(|finding| !cascade::rests_on_unknown_value(finding, &world));
+    for finding in &mut findings {
+        finding.diagnostic.relevance = inputs.scope.relevance(&finding.diagnostic, &finding.involved, tree);
+    }
 
     let mut suppressions = Suppressions::read(&world);
     suppressions.drop_annotated(&mut findings);
-    let mut diagnostics = merge::merge(inputs.diagnostics.clone(), findings, &world);
+    let mut diagnostics = merge::merge(merge::of_loading(inputs, tree), findings, &world);
     suppressions.drop_commented(&mut diagnostics);
-    let mut idle = suppressions.review(&diagnostics, tree)?;
+    let mut idle = suppressions.review(&diagnostics, tree);
     if !idle.is_empty() {
+        idle.iter_mut().for_each(|diagnostic| diagnostic.relevance = inputs.scope.relevance(diagnostic, &[], tree));
         merge::sort(&mut idle, tree.sources);
         suppressions.drop_commented(&mut idle);
         diagnostics.append(&mut idle);
         merge::sort(&mut diagnostics, tree.sources);
     }
     diagnostics.retain_mut(|diagnostic| options.levels.apply(diagnostic, tree));
-
     let secrets = finish::make_printable(&mut diagnostics, inputs, tree.sources, options);
-    Ok(Diagnosis { diagnostics, suppressed: suppressions.into_dropped(), unchecked_objects, secrets })
+    Diagnosis { diagnostics, suppressed: suppressions.into_dropped(), unchecked_objects, secrets }
 }

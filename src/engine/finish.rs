@@ -17,10 +17,7 @@ pub fn make_printable(
     sources: &Sources,
     options: &Options,
 ) -> Secrets {
-    let units = inputs.units.iter().chain(inputs.previous.iter().flatten());
-    let objects = units
-        .flat_map(|applied| &applied.objects)
-        .filter(|object| object.is("", "Secret") || object.is("", "ConfigMap"));
+    let objects = inputs.written_objects().filter(|object| object.is("", "Secret") || object.is("", "ConfigMap"));
     let secrets = Secrets::new(objects.map(|object| &object.node), sources);
     for diagnostic in diagnostics.iter_mut().filter(|diagnostic| options.lists(diagnostic)) {
         diagnostic.related.truncate(MOST_RELATED);

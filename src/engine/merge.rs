@@ -2,34 +2,47 @@
 
 use std::collections::hash_map::Entry;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::diagnostic::{Diagnostic, ShellCommand, Stage};
-use crate::discover::UnitKind;
+use super::inputs::{Inputs, Member};
+use crate::diagnostic::{Diagnostic, Relevance, ShellCommand, Stage};
+use crate::fleet::UnitKind;
 use crate::index::World;
 use crate::model::{Object, Workload};
 use crate::rules::Finding;
-use crate::source::Sources;
+use crate::source::{FileTree, Sources};
 
-pub fn merge(mut diagnostics: Vec<Diagnostic>, findings: Vec<Vec<Finding>>, world: &World) -> Vec<Diagnostic> {
-    let mut positions: HashMap<_, usize> = HashMap::default();
-    for (applied, of_unit) in world.units.iter().zip(findings) {
-        let mut repeats: HashMap<_, usize> = HashMap::default();
-        for finding in of_unit {
-            let mut diagnostic = with_defaults(finding, world);
-            diagnostic.units = vec![applied.unit.name.clone()];
-            // Overlays rename objects, so the message is no part of the key. Within a unit, each finding stays.
-            let place = (diagnostic.rule.id, diagnostic.span);
-            let repeat = *repeats.entry(place).and_modify(|count| *count += 1).or_default();
-            match positions.entry((place, repeat)) {
-                Entry::Vacant(slot) => {
-                    slot.insert(diagnostics.len());
-                    diagnostics.push(diagnostic);
-                }
-                Entry::Occupied(slot) => absorb(&mut diagnostics[*slot.get()], diagnostic),
-            }
+/// What went wrong before there were objects, once for each unit that it stops.
+pub fn of_loading(inputs: &Inputs, tree: &FileTree) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    for Member { position, unit, .. } in inputs.members() {
+        for diagnostic in &unit.diagnostics {
+            let relevance = inputs.scope.relevance_in(diagnostic, unit, position, tree);
+            diagnostics.push(Diagnostic { relevance, units: vec![unit.name.clone()], ..diagnostic.clone() });
         }
     }
+    diagnostics
+}
+
+/// One finding for each rule and place, however many objects were built from there. Overlays rename objects, so the
+/// message plays no part. Several findings of one object at one place all stay.
+pub fn merge(of_loading: Vec<Diagnostic>, findings: Vec<Finding>, world: &World) -> Vec<Diagnostic> {
+    let mut repeats: HashMap<_, usize> = HashMap::default();
+    let of_rules = findings.into_iter().map(|finding| {
+        let place = (finding.subject(), finding.diagnostic.rule.id, finding.diagnostic.span);
+        (*repeats.entry(place).and_modify(|count| *count += 1).or_default(), with_defaults(finding, world))
+    });
+    let (mut groups, mut positions): (Vec<Vec<Diagnostic>>, HashMap<_, usize>) = Default::default();
+    for (repeat, diagnostic) in of_loading.into_iter().map(|diagnostic| (0, diagnostic)).chain(of_rules) {
+        match positions.entry((diagnostic.rule.id, diagnostic.span, repeat)) {
+            Entry::Vacant(slot) => {
+                slot.insert(groups.len());
+                groups.push(vec![diagnostic]);
+            }
+            Entry::Occupied(slot) => groups[*slot.get()].push(diagnostic),
+        }
+    }
+    let mut diagnostics: Vec<Diagnostic> = groups.into_iter().filter_map(join).collect();
     sort(&mut diagnostics, world.sources);
     diagnostics
 }
@@ -39,13 +52,16 @@ pub fn sort(diagnostics: &mut [Diagnostic], sources: &Sources) {
     diagnostics.sort_by(|left, right| order(left).cmp(&order(right)));
 }
 
-/// Only the units in which it is most severe are listed, so that the promise holds for each.
-fn absorb(kept: &mut Diagnostic, other: Diagnostic) {
-    if other.severity > kept.severity {
-        *kept = other;
-    } else if other.severity == kept.severity {
-        kept.units.extend(other.units);
-    }
+/// Only the units in which it is most severe are listed, so that the promise holds for each. A unit that the given
+/// paths do not touch cannot make it more severe.
+fn join(mut twins: Vec<Diagnostic>) -> Option<Diagnostic> {
+    let (_, severity) = twins.iter().map(|twin| (twin.relevance > Relevance::None, twin.severity)).max()?;
+    twins.retain(|twin| twin.severity == severity);
+    let relevance = twins.iter().map(|twin| twin.relevance).max()?;
+    let mut units: Vec<String> = twins.iter_mut().flat_map(|twin| std::mem::take(&mut twin.units)).collect();
+    let mut seen = HashSet::default();
+    units.retain(|name| twins.len() == 1 || seen.insert(name.clone()));
+    Some(Diagnostic { relevance, units, ..twins.swap_remove(0) })
 }
 
 /// The symptom and the command that are the same for most rules of a stage.
@@ -53,6 +69,7 @@ pub fn with_defaults(finding: Finding, world: &World) -> Diagnostic {
     let object = world.object(finding.subject());
     let mut diagnostic = finding.diagnostic;
     if let Some(unit) = world.unit_of(object) {
+        diagnostic.units = vec![unit.name.clone()];
         unit.explain_origin(&mut diagnostic, world.sources);
     }
     match diagnostic.stage {

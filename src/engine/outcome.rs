@@ -3,13 +3,12 @@
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::{Change, Inputs};
+use super::inputs::Inputs;
+use super::summary::Summary;
 use crate::diagnostic::secrets::Secrets;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::discover::UnitKind;
-use crate::index::Applied;
+use crate::diagnostic::{Diagnostic, ObjectName, Severity};
+use crate::fleet::UnitKind;
 use crate::source::{FileId, FileTree, Sources, relative_name, repository_top};
-use crate::support::limits;
 
 /// What [`crate::check`] found.
 #[derive(Debug)]
@@ -46,72 +45,50 @@ impl Outcome {
 }
 
 pub fn rendered_units(inputs: &Inputs) -> HashSet<String> {
-    let units = inputs.units.iter().map(|applied| &applied.unit);
+    let units = inputs.members().map(|member| member.unit);
     units.filter(|unit| !matches!(unit.kind, UnitKind::Folder | UnitKind::Stdin)).map(|it| it.name.clone()).collect()
 }
 
 pub fn repository_names(diagnostics: &[Diagnostic], tree: &FileTree) -> HashMap<FileId, String> {
     let here = tree.working_directory;
-    let Some(top) = repository_top(here).filter(|top| *top != here) else { return HashMap::default() };
+    let Some(top) = repository_top(tree.filesystem, here).filter(|top| *top != here) else { return HashMap::default() };
     let files: HashSet<FileId> = diagnostics.iter().flat_map(Diagnostic::spans).map(|span| span.file).collect();
     let name = |id| {
         let path = tree.path_of(id);
-        (path.starts_with(top) && path.exists()).then(|| (id, relative_name(&path, top)))
+        (path.starts_with(top) && tree.filesystem.kind(&path).is_ok()).then(|| (id, relative_name(&path, top)))
     };
     files.into_iter().filter_map(name).collect()
 }
 
-#[derive(Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Summary {
-    pub files: usize,
-    pub objects: usize,
-    pub errors: usize,
-    pub warnings: usize,
-    pub notes: usize,
-    /// The notes that are references to something outside the files.
-    pub unresolved_references: usize,
-    /// Custom resources whose CRD is not at hand.
-    pub unchecked_objects: usize,
-    pub skipped_files: usize,
-    /// The first [`limits::LISTED_GAPS`].
-    pub partly_checked: Vec<PartlyChecked>,
-    pub partly_checked_count: usize,
-    /// This and the next two are findings that the counts above leave out.
-    pub suppressed: usize,
-    pub baselined: usize,
-    /// Under `--since`: the base has them too.
-    pub preexisting: usize,
-    pub gone_from_baseline: usize,
+/// What a change does besides its new findings.
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub base: String,
+    pub fixed: Vec<Fixed>,
+    pub objects: Vec<ObjectChange>,
+}
+
+impl Change {
+    pub fn with_objects(self, objects: Vec<ObjectChange>) -> Self {
+        Self { objects, ..self }
+    }
+}
+
+/// An error or a warning of the base that is gone.
+#[derive(Debug, Serialize)]
+pub struct Fixed {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub file: String,
 }
 
 #[derive(Debug, Serialize)]
-pub struct PartlyChecked {
+#[serde(rename_all = "camelCase")]
+pub struct ObjectChange {
     pub unit: String,
-    pub reason: String,
-}
-
-impl Summary {
-    pub(super) fn new(inputs: &Inputs, diagnostics: &[Diagnostic]) -> Self {
-        let count = |severity| diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
-        let asked =
-            |applied: &Applied| (0..applied.objects.len()).filter(|&at| applied.unit.is_asked_about(at)).count();
-        let units = inputs.units.iter().filter(|applied| !applied.unit.is_context);
-        let gaps = units.flat_map(|applied| applied.unit.gaps.iter().map(|gap| (&applied.unit, gap)));
-        Self {
-            files: inputs.checked_files,
-            objects: inputs.units.iter().map(asked).sum(),
-            errors: count(Severity::Error),
-            warnings: count(Severity::Warning),
-            notes: count(Severity::Note),
-            unresolved_references: diagnostics.iter().filter(|diagnostic| diagnostic.is_unresolved_reference).count(),
-            skipped_files: inputs.skipped_files,
-            partly_checked_count: gaps.clone().count(),
-            partly_checked: gaps
-                .take(limits::LISTED_GAPS)
-                .map(|(unit, gap)| PartlyChecked { unit: unit.name.clone(), reason: gap.reason.clone() })
-                .collect(),
-            ..Self::default()
-        }
-    }
+    pub object: ObjectName,
+    /// "added", "changed" or "removed".
+    pub action: &'static str,
+    pub restarts_pods: bool,
 }

@@ -2,15 +2,13 @@
 //!
 //! All rules together are far more code than a core's caches hold, so each rule takes a batch of objects in turn.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::cascade;
 use crate::diagnostic::Diagnostic;
 use crate::index::{Applied, Index, World};
-use crate::model::{Object, Origin, Workload};
+use crate::model::{Object, Workload};
 use crate::rules::{Check, Report, Run};
 use crate::support::{guard, workers};
 
@@ -24,7 +22,7 @@ pub struct Checks {
     is_tracing: bool,
 }
 
-/// A unit, and those of its objects that are in a batch.
+/// A cluster as one unit sees it, and those of the unit's objects that are in a batch.
 type Part<'a> = (Index<'a>, &'a [Object]);
 
 impl Checks {
@@ -33,53 +31,33 @@ impl Checks {
         Self { of_objects, of_units, is_tracing }
     }
 
-    /// One report for each unit. The findings come in the same order on any number of threads.
+    /// One report for each cluster. The findings come in the same order on any number of threads.
     pub fn run_on_all(&self, world: &World) -> Vec<Report> {
         // A panic comes again in the rule that asks for the table, and is reported there.
         let _ = guard::contain(|| world.prepare());
         let run_group = |positions: Range<usize>| {
+            let first = positions.start;
             let units: Vec<Index> = positions.map(|position| Index::new(world, position)).collect();
             match &units[..] {
-                [only] if only.objects.len() > OBJECTS_PER_BATCH => vec![self.run(only)],
+                [only] if !fits_one_batch(&world.clusters[first]) => vec![self.run(only)],
                 small => self.run_on_small(small),
             }
         };
-        let mut reports: Vec<_> =
-            groups(world.units).into_par_iter().with_max_len(1).flat_map_iter(run_group).collect();
-        self.run_on_involved_context(world, &mut reports);
-        reports
+        groups(world.clusters).into_par_iter().with_max_len(1).flat_map_iter(run_group).collect()
     }
 
-    /// Makes up for what was passed over, since a finding that only follows from a refused object is dropped.
-    fn run_on_involved_context(&self, world: &World, reports: &mut [Report]) {
-        let asked = reports.iter().flat_map(|it| &it.findings).filter(|it| cascade::is_asked_about(it, world));
-        let not_given = asked.flat_map(|it| &it.involved).copied().filter(|id| !cascade::is_given(*id, world));
-        let involved = Vec::from_iter(BTreeSet::from_iter(not_given));
-        for of_unit in involved.chunk_by(|left, right| left.origin == right.origin) {
-            let Origin::Written(position) = of_unit[0].origin else { continue };
-            let (unit, report) = (Index::new(world, position as usize), &mut reports[position as usize]);
-            for check in &self.of_objects {
-                let Run::Alone(run) = check.run else { continue };
-                report.rule = check.rule;
-                for (id, panic) in guard::contain_each(of_unit, |id| run(world.object(*id), &unit, report)) {
-                    report_panic(report, world.object(*id), &panic);
-                }
-            }
-        }
-    }
-
-    pub fn run(&self, unit: &Index) -> Report {
-        let run_batch = |objects: &[Object]| {
+    pub fn run(&self, cluster: &Index) -> Report {
+        let units = cluster.by_unit();
+        // Kustomize sorts by kind, so one full batch may hold all the workloads and keep a single thread busy.
+        let size = (cluster.objects.len() / FEWEST_BATCHES).clamp(OBJECTS_PER_BATCH / 4, OBJECTS_PER_BATCH);
+        let batches: Vec<(&Index, &[Object])> =
+            units.iter().flat_map(|(unit, objects)| objects.chunks(size).map(move |batch| (unit, batch))).collect();
+        let run_batch = |(unit, objects): &(&Index, &[Object])| {
             Object::with_copies(objects.iter(), |copies| self.run_object_rules(&[(unit.with_copies(copies), copies)]))
         };
-        // Kustomize sorts by kind, so one full batch may hold all the workloads and keep a single thread busy.
-        let size = (unit.objects.len() / FEWEST_BATCHES).clamp(OBJECTS_PER_BATCH / 4, OBJECTS_PER_BATCH);
-        let batches: Vec<&[Object]> = unit.objects.chunks(size).collect();
-        let workloads = |batch: &&[Object]| batch.iter().filter_map(Workload::template_path).count() as u64;
-        let (of_unit, of_objects) = rayon::join(
-            || self.run_unit_rules(&[unit]),
-            || workers::heaviest_first(&batches, workloads, |it| run_batch(it)),
-        );
+        let workloads = |(_, batch): &(_, &[Object])| batch.iter().filter_map(Workload::template_path).count() as u64;
+        let (of_unit, of_objects) =
+            rayon::join(|| self.run_unit_rules(&[cluster]), || workers::heaviest_first(&batches, workloads, run_batch));
         of_objects.into_iter().flatten().chain(of_unit).fold(Report::new(self.is_tracing), join)
     }
 
@@ -104,9 +82,6 @@ impl Checks {
         }
         // Objects of one kind take the same way through a rule, and the length tells most kinds apart.
         objects.sort_by_key(|(_, object)| object.kind.len());
-        let mut asked = objects.clone();
-        asked.retain(|(part, it)| self.is_tracing || parts[*part].0.unit.is_asked_about(it.id.position as usize));
-
         let (mut reports, mut workloads) = (self.new_reports(parts.len()), Vec::new());
         let decode = |&(part, object): &(usize, _)| workloads.extend(Workload::of(object).map(|it| (part, it)));
         for (&(part, object), panic) in guard::contain_each(&objects, decode) {
@@ -115,10 +90,9 @@ impl Checks {
         for check in &self.of_objects {
             reports.iter_mut().for_each(|report| report.rule = check.rule);
             match check.run {
-                Run::Object(run) | Run::Alone(run) => {
-                    let objects = if matches!(check.run, Run::Alone(_)) { &asked } else { &objects };
+                Run::Object(run) => {
                     let run = |&(part, object): &(usize, _)| run(object, &parts[part].0, &mut reports[part]);
-                    for (&(part, object), panic) in guard::contain_each(objects, run) {
+                    for (&(part, object), panic) in guard::contain_each(&objects, run) {
                         report_panic(&mut reports[part], object, &panic);
                     }
                 }
@@ -156,16 +130,21 @@ impl Checks {
     }
 }
 
-/// Runs of small units that fill one batch together, and each larger unit alone.
+fn fits_one_batch(applied: &Applied) -> bool {
+    applied.cluster.units.len() == 1 && applied.objects.len() <= OBJECTS_PER_BATCH
+}
+
+/// Runs of small units that fill one batch together, and each other cluster alone.
 fn groups(units: &[Applied]) -> Vec<Range<usize>> {
     let (mut groups, mut objects) = (Vec::<Range<usize>>::new(), 0);
     for (position, applied) in units.iter().enumerate() {
-        objects += applied.objects.len();
+        let size = if fits_one_batch(applied) { applied.objects.len() } else { OBJECTS_PER_BATCH + 1 };
+        objects += size;
         match groups.last_mut() {
             Some(group) if objects <= OBJECTS_PER_BATCH => group.end += 1,
             _ => {
                 groups.push(position..position + 1);
-                objects = applied.objects.len();
+                objects = size;
             }
         }
     }
@@ -180,7 +159,7 @@ fn report_panic(report: &mut Report, object: &Object, panic: &str) {
 
 fn join(mut earlier: Report, mut later: Report) -> Report {
     earlier.findings.append(&mut later.findings);
-    earlier.unchecked_objects += later.unchecked_objects;
+    earlier.unchecked_objects.append(&mut later.unchecked_objects);
     if let (Some(all), Some(more)) = (&mut earlier.observations, later.observations) {
         all.extend(more);
     }
@@ -192,8 +171,9 @@ mod tests {
     use super::*;
     use crate::config::Options;
     use crate::diagnostic::YAML_SYNTAX;
-    use crate::discover::Unit;
-    use crate::index::Clusters;
+    use crate::fleet::{Cluster, Unit};
+    use crate::index::Live;
+    use crate::model::Origin;
     use crate::source::Sources;
     use crate::yaml::node_of;
 
@@ -214,17 +194,19 @@ mod tests {
 
     /// For each unit, the rule and the message of its findings.
     fn findings(checks: &Checks, units: &[&[&str]]) -> Vec<Vec<String>> {
-        let (options, sources, clusters) = (Options::default(), Sources::default(), Clusters::default());
+        let (options, sources) = (Options::default(), Sources::default());
+        let live = Live::new(vec![Vec::new()], &[], &options);
         let apply = |(position, names): (u32, &&[&str])| {
             let objects = names.iter().map(|name| node_of(&format!("kind: Thing\nmetadata: {{name: {name}}}")));
-            Applied::new(Unit { objects: objects.collect(), ..Unit::default() }, Origin::Written(position), &options)
+            let units = vec![Unit { objects: objects.collect(), ..Unit::default() }];
+            Applied::new(Cluster { units, ..Cluster::default() }, Origin::Written(position), &options)
         };
         let units: Vec<_> = (0..).zip(units).map(apply).collect();
         let describe = |report: &Report| {
             let diagnostics = report.findings.iter().map(|finding| &finding.diagnostic);
             diagnostics.map(|it| format!("{}: {}", it.rule.id, it.message)).collect()
         };
-        checks.run_on_all(&World::new(&options, &sources, &units, &clusters, None)).iter().map(describe).collect()
+        checks.run_on_all(&World::new(&options, &sources, &units, &live, None)).iter().map(describe).collect()
     }
 
     const FAILURE: &str = "internal-error: kubeseer itself failed while running yaml-syntax on Thing b: cannot bear b";

@@ -15,7 +15,7 @@ use self::splice::Splice;
 use crate::config::Options;
 use crate::diagnostic::Fix;
 use crate::engine::Outcome;
-use crate::source::{Disk, FileId, FileSystem, Overlay, SourceFile, relative_name, write_atomically};
+use crate::source::{Disk, EntryKind, FileId, FileSystem, Overlay, SourceFile, relative_name, write_atomically};
 use crate::support::Error;
 
 /// Mending a key can uncover a fault below it, so each level of nesting may take a round.
@@ -42,11 +42,18 @@ pub struct Rewritten<'a> {
 pub fn mend(
     options: &Options,
     allows_unsafe: bool,
-    check: impl Fn(&dyn FileSystem) -> Result<Outcome, Error>,
+    check: impl Fn(&Overlay) -> Result<Outcome, Error>,
 ) -> Result<Mended, Error> {
-    let writable: Vec<PathBuf> = options.absolute_paths()?.iter().filter_map(|path| real_location(path)).collect();
-    let mut mended =
-        Mended { before: None, after: check(&Disk)?, edits: 0, files_outside: 0, overlay: Overlay::default() };
+    let mut writable: Vec<PathBuf> = options.absolute_paths()?.iter().filter_map(|path| real_location(path)).collect();
+    // The hook reads only the files that it is given from the disk.
+    writable.retain(|path| !options.is_hook || Disk.kind(path).is_ok_and(|kind| kind == EntryKind::File));
+    let mut mended = Mended {
+        before: None,
+        after: check(&Overlay::default())?,
+        edits: 0,
+        files_outside: 0,
+        overlay: Overlay::default(),
+    };
     for _ in 0..MOST_ROUNDS {
         let edits_before = mended.edits;
         mended.files_outside = 0;
@@ -71,7 +78,7 @@ pub fn mend(
 
 /// A link to a file stays a link, since a hook names such links without meaning what they point at.
 fn real_location(given: &Path) -> Option<PathBuf> {
-    if given.is_dir() {
+    if Disk.kind(given).is_ok_and(|kind| kind == EntryKind::Folder) {
         return Disk.real_path(given).ok();
     }
     Some(Disk.real_path(given.parent()?).ok()?.join(given.file_name()?))

@@ -34,7 +34,7 @@ impl Index<'_> {
         question: impl Display,
         compute: impl FnOnce() -> T,
     ) -> T {
-        self.world.memo(Answers::default).get(question, compute)
+        self.live.memo(Answers::default).get(question, compute)
     }
 }
 

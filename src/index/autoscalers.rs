@@ -1,19 +1,19 @@
 //! Which autoscaler scales which object.
 
 use super::namesakes::Namesakes;
-use super::{Index, Lookup, World};
+use super::{Index, Lookup, Store};
 use crate::model::{Autoscaler, Object, Origin};
 
-/// The autoscalers of all units and of the cluster, by the name of their target.
+/// The autoscalers of a store, by the name of their target.
 pub(super) struct ByTargetName(Namesakes);
 
 impl ByTargetName {
-    pub(super) fn new(world: &World) -> Self {
-        let written = world.units.iter().flat_map(|applied| &applied.objects);
-        let existing = Autoscaler::KINDS.into_iter().flat_map(|(group, kind)| world.cluster.of_kind(group, kind));
+    pub(super) fn new(store: &Store) -> Self {
         // An owned one is the HorizontalPodAutoscaler that KEDA or an operator made from something else.
-        let existing = existing.filter(|object| object.node.get_path(&["metadata", "ownerReferences"]).is_none());
-        let autoscalers = written.chain(existing).filter_map(Autoscaler::of);
+        let is_made = |object: &Object| {
+            object.id.origin == Origin::Live && object.node.get_path(&["metadata", "ownerReferences"]).is_some()
+        };
+        let autoscalers = store.objects().filter(|object| !is_made(object)).filter_map(Autoscaler::of);
         Self(Namesakes::new(
             autoscalers.map(|scaler| (scaler.target_name, scaler.object.namespace(), scaler.object.id)),
         ))
@@ -47,14 +47,14 @@ impl<'a> Index<'a> {
         name: &str,
         home: Origin,
     ) -> Vec<Autoscaler<'a>> {
-        let by_name = self.world.memo(|| ByTargetName::new(self.world));
-        let has_own_target = |origin| self.world.everything().named(group, kind, name).any(|it| it.id.origin == origin);
+        let has_own_target = |origin| self.elsewhere.named(group, kind, name).any(|it| it.id.origin == origin);
         let is_in_reach = |object: &&Object| match object.id.origin {
             Origin::Live => !self.replaces(object),
             origin if origin == self.origin || origin == home => true,
             origin => self.is_beside(object) && !has_own_target(origin),
         };
-        let candidates = by_name.0.get(name, namespace).map(|id| self.object(id));
+        let candidates = self.tables(ByTargetName::new).flat_map(|table| table.0.get(name, namespace));
+        let candidates = candidates.map(|id| self.object(id));
         let candidates = candidates.filter(|object| object.may_be_in(namespace)).filter(is_in_reach);
         candidates.filter_map(Autoscaler::of).filter(|it| (it.target_group, it.target_kind) == (group, kind)).collect()
     }

@@ -79,9 +79,9 @@ impl<'a> Index<'a> {
         self.resolve_definitions(&self.memo(|| OfUnit(by_group(self.all_objects(GROUP, KIND)))).0, group)
     }
 
-    /// Those of any unit, each text once.
+    /// Those of the other units in sight, each text once.
     pub fn definitions_anywhere(&self, group: &str) -> Vec<Definition<'a>> {
-        let all = self.world.memo(|| OfAllUnits(by_group(self.world.everything().of_kind(GROUP, KIND))));
+        let all = self.elsewhere.memo(|| OfAllUnits(by_group(self.elsewhere.of_kind(GROUP, KIND))));
         self.resolve_definitions(&all.0, group)
     }
 
@@ -113,7 +113,7 @@ impl<'a> Index<'a> {
 
     /// What applying `object` updates: its previous definition, else the cluster's.
     pub fn existing(&self, object: &Object) -> Option<&'a Object> {
-        let mut stores = self.previous.iter().chain([&self.world.cluster]).filter(|_| !object.name.is_empty());
+        let mut stores = self.previous.iter().chain([self.live]).filter(|_| !object.name.is_empty());
         let found = stores.find_map(|store| store.find(&object.group, &object.kind, object.namespace(), &object.name));
         found.filter(|old| old.namespace == object.namespace)
     }

@@ -48,7 +48,7 @@ impl<'a> Index<'a> {
     /// The Namespace object that `namespace` names, if the unit or the cluster has it.
     pub fn namespace_object(&self, namespace: Option<&str>) -> Option<At<'a, Namespace>> {
         let name = namespace?;
-        [&self.own, &self.world.cluster].into_iter().find_map(|store| store.find("", "Namespace", None, name))?.typed()
+        [&self.own, self.live].into_iter().find_map(|store| store.find("", "Namespace", None, name))?.typed()
     }
 }
 

@@ -3,36 +3,73 @@
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use super::Index;
-use crate::discover::Gap;
+use super::{Applied, Index, World};
+use crate::model::Origin;
+use crate::render::Gap;
 
-/// For each namespace that has a gap, the position of its unit and its position there.
-struct GapsByNamespace(HashMap<Option<EcoString>, (usize, usize)>);
+/// The positions of a cluster, of one of its units and of a gap there.
+type GapId = [usize; 3];
 
-impl<'a> Index<'a> {
-    /// A part of the unit that could not be read, and may hold objects of this namespace.
-    pub fn gap_in(&self, namespace: Option<&str>) -> Option<&'a Gap> {
-        self.unit
-            .gaps
-            .iter()
-            .find(|gap| gap.namespace.as_deref().zip(namespace).is_none_or(|(hidden, it)| hidden == it))
-    }
+/// The first gap of each namespace, and the first of all.
+#[derive(Default)]
+struct Gaps {
+    by_namespace: HashMap<Option<EcoString>, GapId>,
+    first: Option<GapId>,
+}
 
-    /// A chart fills its namespace for every unit. A gap of unknown extent counts for others only under `--complete`,
-    /// where absence would otherwise be an error.
-    pub(super) fn gap_elsewhere(&self, namespace: Option<&str>) -> Option<&'a Gap> {
-        let units = self.world.units;
-        let gaps = self.world.memo(|| {
-            let mut first = HashMap::default();
-            for (unit, applied) in units.iter().enumerate() {
-                for (position, gap) in applied.unit.gaps.iter().enumerate() {
-                    first.entry(gap.namespace.clone()).or_insert((unit, position));
+impl Gaps {
+    fn of<'c>(clusters: impl Iterator<Item = (usize, &'c Applied)>) -> Self {
+        let mut gaps = Self::default();
+        for (cluster_at, applied) in clusters {
+            for (unit_at, unit) in applied.cluster.units.iter().enumerate() {
+                for (gap_at, gap) in unit.gaps.iter().enumerate() {
+                    gaps.by_namespace.entry(gap.namespace.clone()).or_insert([cluster_at, unit_at, gap_at]);
+                    gaps.first.get_or_insert([cluster_at, unit_at, gap_at]);
                 }
             }
-            GapsByNamespace(first)
-        });
-        let named = namespace.and_then(|namespace| gaps.0.get(&Some(namespace.into())));
-        let (unit, position) = named.or_else(|| gaps.0.get(&None).filter(|_| self.options.complete))?;
-        Some(&units[*unit].unit.gaps[*position])
+        }
+        gaps
+    }
+
+    fn named(&self, namespace: Option<&str>) -> Option<GapId> {
+        self.by_namespace.get(&namespace.map(EcoString::from)).copied()
+    }
+}
+
+fn gap_at<'a>(world: &World<'a>, [cluster, unit, gap]: GapId) -> &'a Gap {
+    &world.clusters[cluster].cluster.units[unit].gaps[gap]
+}
+
+impl<'a> Index<'a> {
+    /// A part of the unit in turn that could not be read, and may hold objects of this namespace.
+    pub fn gap_in(&self, namespace: Option<&str>) -> Option<&'a Gap> {
+        match self.units_in_turn {
+            [unit] => unit.gap_in(namespace),
+            _ => self.gap_in_cluster(namespace),
+        }
+    }
+
+    /// Whether every part of every unit of the cluster could be read.
+    pub fn is_whole(&self) -> bool {
+        self.gap_in_cluster(None).is_none()
+    }
+
+    fn gap_in_cluster(&self, namespace: Option<&str>) -> Option<&'a Gap> {
+        let Origin::Written(position) = self.origin else { return None };
+        let gaps = self.memo(|| Gaps::of([(position as usize, self.applied)].into_iter()));
+        let found = if namespace.is_some() { gaps.named(namespace).or_else(|| gaps.named(None)) } else { gaps.first };
+        found.map(|id| gap_at(self.world, id))
+    }
+
+    /// One of another unit in sight. A chart fills its namespace for all of them. Outside the cluster, a gap of unknown
+    /// extent counts only under `--complete`, where absence would otherwise be an error.
+    pub(super) fn gap_elsewhere(&self, namespace: Option<&str>) -> Option<&'a Gap> {
+        let is_in_sight =
+            |(_, other): &(usize, &Applied)| !(self.applied.cluster.is_deployed && other.cluster.is_deployed);
+        let gaps = self.elsewhere.memo(|| Gaps::of(self.world.clusters.iter().enumerate().filter(is_in_sight)));
+        self.gap_in_cluster(namespace).or_else(|| {
+            let named = namespace.and_then(|_| gaps.named(namespace));
+            named.or_else(|| gaps.named(None).filter(|_| self.is_complete)).map(|id| gap_at(self.world, id))
+        })
     }
 }

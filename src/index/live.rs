@@ -64,7 +64,7 @@ impl<'a> Index<'a> {
 
     /// The same object as it was last applied, else as the cluster has it.
     pub fn earlier_object(&self, object: &Object) -> Option<&'a Object> {
-        let mut stores = self.previous.iter().chain([&self.world.cluster]);
+        let mut stores = self.previous.iter().chain([self.live]);
         stores.find_map(|store| store.find(&object.group, &object.kind, object.namespace(), &object.name))
     }
 

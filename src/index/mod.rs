@@ -1,9 +1,8 @@
-//! What one unit can see, by name and by label. Every lookup is found, absent or unknown.
+//! What one cluster can see, by name and by label. Every lookup is found, absent or unknown.
 
 mod alternatives;
 mod answers;
 mod autoscalers;
-mod clusters;
 mod config_keys;
 mod definitions;
 mod effective_pod;
@@ -33,7 +32,6 @@ mod world;
 use std::any::Any;
 use std::sync::Arc;
 
-pub use clusters::{Clusters, ListedCluster};
 pub use config_keys::{KeyList, MANY_KEYS};
 pub use definitions::{Definition, gateway_kind};
 pub use effective_pod::EffectivePod;
@@ -51,12 +49,12 @@ pub use secret_makers::SECRETS_STORE_GROUP;
 pub use secrets::{Config, Key};
 pub use selection::Selection;
 pub use store::Store;
-pub use world::{Applied, World};
+pub use world::{Applied, Live, World};
 
 use self::effective_pod::PodSlot;
 use self::memo::Memo;
 use crate::config::Options;
-use crate::discover::{Unit, UnitKind};
+use crate::fleet::{Unit, UnitKind};
 use crate::model::{At, Kind, Object, ObjectId, Origin, Workload, has_placeholder};
 use crate::schema::selector::Selector;
 use crate::source::is_within;
@@ -64,14 +62,24 @@ use crate::source::is_within;
 pub struct Index<'a> {
     pub world: &'a World<'a>,
     pub options: &'a Options,
-    pub unit: &'a Unit,
     pub origin: Origin,
-    /// The unit's own objects, in the order written.
+    /// What is absent will not exist.
+    pub is_complete: bool,
+    /// The objects of all the cluster's units, in the order that they are applied.
     pub objects: &'a [Object],
-    /// The same objects, for lookups that must not see the cluster.
+    /// The same objects, for lookups that must not see the dump.
     pub own: Store<'a>,
-    /// The unit as it was last applied, under `--previous`.
+    /// What already exists in the cluster.
+    pub live: &'a Store<'a>,
+    /// The cluster as it was last applied, under `--previous`.
     pub previous: Option<Store<'a>>,
+    applied: &'a Applied,
+    /// The unit whose objects the rules are running on; all of them for a rule of the whole cluster.
+    units_in_turn: &'a [Unit],
+    /// Their objects, among which a near miss is likeliest.
+    in_turn: Store<'a>,
+    /// See [`World::elsewhere_for`].
+    elsewhere: &'a Store<'a>,
     /// One slot for each object from the position `first_pod` on.
     pods: Vec<PodSlot<'a>>,
     first_pod: usize,
@@ -80,23 +88,57 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(world: &'a World<'a>, position: usize) -> Self {
-        let Applied { unit, objects } = &world.units[position];
-        let world = world.as_seen_by(unit);
+        let applied @ Applied { cluster, objects } = &world.clusters[position];
+        let own = Store::new(objects);
         Self {
             world,
             options: world.options,
-            unit,
             origin: Origin::Written(position as u32),
+            is_complete: cluster.is_complete,
             objects,
-            own: Store::new(objects),
+            in_turn: own.clone(),
+            own,
+            live: &world.dumps[cluster.dump],
             previous: world.previous_state(position).map(Store::new),
+            applied,
+            units_in_turn: &cluster.units,
+            elsewhere: world.elsewhere_for(cluster),
             pods: vec![PodSlot::new(); objects.len()],
             first_pod: 0,
             memo: Arc::default(),
         }
     }
 
-    /// The same unit, whose lookups answer with `copies` in place of the run of objects that they were made from.
+    /// The same cluster, with no Pod worked out yet.
+    fn view(&self) -> Self {
+        Self {
+            own: self.own.clone(),
+            in_turn: self.in_turn.clone(),
+            previous: self.previous.clone(),
+            pods: Vec::new(),
+            memo: self.memo.clone(),
+            ..*self
+        }
+    }
+
+    /// The cluster as each of its units sees it, with that unit's objects.
+    pub fn by_unit(&self) -> Vec<(Self, &'a [Object])> {
+        let of_unit = |(position, unit)| {
+            let objects = self.applied.objects_of(position);
+            let in_turn = if objects.len() == self.objects.len() { self.own.clone() } else { Store::new(objects) };
+            (Self { units_in_turn: std::slice::from_ref(unit), in_turn, ..self.view() }, objects)
+        };
+        self.applied.cluster.units.iter().enumerate().map(of_unit).collect()
+    }
+
+    /// The cluster as no one unit sees it. A value for [`Self::memo`] that tells absent from unknown is computed with
+    /// this, or it would depend on who asks first.
+    pub fn as_a_whole(&self) -> Self {
+        let (pods, units_in_turn) = (self.pods.clone(), &self.applied.cluster.units[..]);
+        Self { units_in_turn, in_turn: self.own.clone(), pods, ..self.view() }
+    }
+
+    /// The same view, whose lookups answer with `copies` in place of the run of objects that they were made from.
     pub fn with_copies<'c>(&self, copies: &'c [Object]) -> Index<'c>
     where
         'a: 'c,
@@ -106,15 +148,46 @@ impl<'a> Index<'a> {
         Index {
             world: self.world,
             options: self.options,
-            unit: self.unit,
             origin: self.origin,
+            is_complete: self.is_complete,
             objects: if copies.len() == self.objects.len() { copies } else { self.objects },
             own: own.with_copies(copies, first),
+            live: self.live,
             previous: self.previous.clone(),
+            applied: self.applied,
+            units_in_turn: self.units_in_turn,
+            in_turn: self.in_turn.clone(),
+            elsewhere: self.elsewhere,
             pods: vec![PodSlot::new(); copies.len()],
             first_pod: first,
             memo: self.memo.clone(),
         }
+    }
+
+    /// The unit of one of the cluster's own objects. For any other object, one that was in turn.
+    pub fn unit_of(&self, object: &Object) -> &'a Unit {
+        self.world.unit_of(object).unwrap_or(&self.units_in_turn[0])
+    }
+
+    /// The objects of the units in sight: the cluster's own, and those that may satisfy a reference.
+    pub fn written(&self) -> impl Iterator<Item = &Store<'a>> + Clone {
+        self.applied.cluster.is_deployed.then_some(&self.own).into_iter().chain([self.elsewhere])
+    }
+
+    /// Those, and what already exists.
+    pub fn in_sight(&self) -> impl Iterator<Item = &Store<'a>> + Clone {
+        self.written().chain([self.live])
+    }
+
+    /// A table of all that is in sight, in parts. Each is built once, however many clusters see it.
+    pub fn tables<T: Any + Send + Sync>(&self, build: fn(&Store) -> T) -> impl Iterator<Item = &T> + Clone {
+        self.in_sight().map(move |store| store.memo(|| build(store)))
+    }
+
+    /// The objects of the units in sight that are not this cluster's, and perhaps its own too. `None` if there are
+    /// no others.
+    pub fn others(&self) -> Option<&'a Store<'a>> {
+        (self.world.clusters.len() > 1).then_some(self.elsewhere)
     }
 
     /// Prefer it to [`World::object`], which would decode an object that has a copy a second time.
@@ -122,10 +195,16 @@ impl<'a> Index<'a> {
         if id.origin == self.origin { self.own.get(id.position) } else { self.world.object(id) }
     }
 
-    /// Computes a value once per unit, whichever rule asks first. Name objects in it by `ObjectId`.
+    /// Computes a value once per cluster, whichever rule asks first. Name objects in it by `ObjectId`.
     /// `compute` must not use rayon: a stolen job could wait for the value that it interrupts.
     pub fn memo<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> &T {
         self.memo.get(compute)
+    }
+
+    /// Like [`Self::memo`], for a value of all that is in sight. Units that see the same share it.
+    pub fn memo_of_sight<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> &T {
+        let sees_the_usual = !self.applied.cluster.is_deployed && self.is_complete == self.options.complete;
+        if sees_the_usual { self.live.memo(compute) } else { self.memo(compute) }
     }
 
     /// The object that a reference from `namespace` names. The namespace of a cluster-scoped kind does not matter.
@@ -138,12 +217,12 @@ impl<'a> Index<'a> {
         if let Some(object) = find_in(&self.own) {
             return Lookup::Found(object);
         }
-        let existing = find_in(&self.world.cluster);
+        let existing = find_in(self.live);
         if existing.is_none() && self.options.external.has(kind, namespace, name) {
             return Lookup::Unknown(Unknown::External);
         }
         if let Some(removed) = self.previous.as_ref().and_then(find_in)
-            && find_in(self.world.everything()).is_none()
+            && find_in(self.elsewhere).is_none()
             && let Lookup::Absent(absence) = self.not_found::<()>(namespace, || Some(NearMiss::removed(removed)))
         {
             // One that the cluster still has goes away only if the deployer prunes.
@@ -155,15 +234,16 @@ impl<'a> Index<'a> {
         if has_placeholder(name) || namespace.is_some_and(has_placeholder) {
             return Lookup::Unknown(Unknown::Placeholder);
         }
-        let elsewhere = || self.world.everything().named_in(group, kind, namespace, name);
+        let elsewhere = || self.elsewhere.named_in(group, kind, namespace, name);
         let mut beside = elsewhere().filter(|object| self.is_beside(object));
         match (beside.next(), beside.next()) {
             (Some(only), None) => Lookup::Found(only),
-            _ if elsewhere().next().is_some() => Lookup::Unknown(Unknown::Elsewhere),
+            _ if elsewhere().any(|object| !self.is_of_variant(object)) => Lookup::Unknown(Unknown::Elsewhere),
             _ => self.not_found(namespace, || {
                 let near_miss = |store: &Store<'a>| store.near_miss(group, kind, namespace, name);
                 let was_generated = || near_miss(self.previous.as_ref()?)?.if_generated_as(name).map(NearMiss::removed);
-                [&self.own, &self.world.cluster].into_iter().find_map(near_miss).or_else(was_generated)
+                let in_cluster = || near_miss(&self.own).filter(|near| near.place.object.may_be_in(namespace));
+                near_miss(&self.in_turn).or_else(|| near_miss(self.live)).or_else(was_generated).or_else(in_cluster)
             }),
         }
     }
@@ -177,23 +257,27 @@ impl<'a> Index<'a> {
         if let Some(gap) = self.gap_in(namespace) {
             return Lookup::Unknown(Unknown::Gap(&gap.reason));
         }
-        // Another unit's gap is a weaker sign than a near miss in this one.
-        match (self.gap_elsewhere(namespace), near_miss()) {
+        // Another unit's gap is a weaker sign than a near miss in this one, but not than one in a third.
+        let gap = self.gap_elsewhere(namespace);
+        match (gap, near_miss().filter(|near| gap.is_none() || !self.is_of_other_unit(near.place.object))) {
             (Some(gap), None) => Lookup::Unknown(Unknown::Gap(&gap.reason)),
-            (gap, near_miss) => {
-                Lookup::Absent(Absence { is_certain: self.options.complete && gap.is_none(), near_miss })
-            }
+            (gap, near_miss) => Lookup::Absent(Absence { is_certain: self.is_complete && gap.is_none(), near_miss }),
         }
+    }
+
+    /// Whether it belongs to the cluster, but not to the unit in turn.
+    fn is_of_other_unit(&self, object: &Object) -> bool {
+        object.id.origin == self.origin && !self.units_in_turn.as_ptr_range().contains(&(self.unit_of(object) as _))
     }
 
     /// Plain folders that lie inside one another are usually applied together, as `kubectl apply -R` does. Sibling
     /// folders are as often alternatives, so they count only for an object that names its namespace.
     pub fn is_beside(&self, object: &Object) -> bool {
-        let Some(other) = self.world.unit_of(object) else { return false };
-        let (own_folder, other_folder) = (self.unit.name.as_str(), other.name.as_str());
+        let ([own], Some(other)) = (self.units_in_turn, self.world.unit_of(object)) else { return false };
+        let (own_folder, other_folder) = (own.name.as_str(), other.name.as_str());
         let is_inside = |inner: &str, outer: &str| outer == "." || is_within(inner.as_ref(), outer.as_ref());
         let parent = |folder: &'a str| folder.trim_end_matches(|c| c != '/');
-        (self.unit.kind, other.kind) == (UnitKind::Folder, UnitKind::Folder)
+        (own.kind, other.kind) == (UnitKind::Folder, UnitKind::Folder)
             && (is_inside(own_folder, other_folder)
                 || is_inside(other_folder, own_folder)
                 || (object.namespace.is_some() && parent(own_folder) == parent(other_folder)))
@@ -210,20 +294,20 @@ impl<'a> Index<'a> {
     }
 
     pub fn all_objects(&self, group: &str, kind: &str) -> impl Iterator<Item = &'a Object> {
-        let existing = self.world.cluster.of_kind(group, kind).filter(|object| !self.replaces(object));
+        let existing = self.live.of_kind(group, kind).filter(|object| !self.replaces(object));
         self.own.of_kind(group, kind).chain(existing)
     }
 
     /// Like [`Self::all`], for those that may be in `namespace`.
     pub fn all_in<T: Kind>(&self, namespace: Option<&str>) -> impl Iterator<Item = At<'a, T>> {
-        let existing = self.world.cluster.in_namespace(T::GROUP, T::KIND, namespace).filter(|it| !self.replaces(it));
+        let existing = self.live.in_namespace(T::GROUP, T::KIND, namespace).filter(|it| !self.replaces(it));
         self.own.in_namespace(T::GROUP, T::KIND, namespace).chain(existing).filter_map(Object::typed)
     }
 
     /// The workloads whose Pods a selector in `namespace` matches: the unit's, then the cluster's.
     pub fn select(&self, namespace: Option<&str>, selector: Selector) -> Vec<Workload<'a>> {
         let mut selected = self.own.select(namespace, selector);
-        let existing = self.world.cluster.select(namespace, selector);
+        let existing = self.live.select(namespace, selector);
         selected.extend(existing.into_iter().filter(|workload| !self.replaces(workload.object)));
         selected
     }

@@ -56,7 +56,7 @@ impl<'a> Index<'a> {
     pub fn operator_in(&self, namespace: Option<&str>) -> Option<&'a Object> {
         let operated = self.memo(|| {
             let mut first = HashMap::default();
-            for object in self.objects.iter().chain(self.world.cluster_objects()).filter(|it| may_make_pods(it)) {
+            for object in self.objects.iter().chain(self.live.objects()).filter(|it| may_make_pods(it)) {
                 first.entry(Some(object.namespace.clone().unwrap_or_default())).or_insert(object.id);
                 first.entry(None).or_insert(object.id);
             }

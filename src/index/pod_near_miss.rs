@@ -39,7 +39,7 @@ fn readings(word: &str) -> [String; 2] {
 impl Words {
     fn new(unit: &Index) -> Self {
         let mut lists = [Vec::new(), Vec::new()];
-        let existing = unit.world.cluster.with_templates().filter(|object| !unit.replaces(object));
+        let existing = unit.live.with_templates().filter(|object| !unit.replaces(object));
         for object in unit.own.with_templates().chain(existing) {
             let own_labels = object.place().key("metadata").key("labels").entries().filter_map(|(_, it)| it.text());
             let pod_labels = Workload::template_labels(object).map(|(_, value)| value);
@@ -92,7 +92,7 @@ pub(super) fn nearest<'a>(
     }
     // The words are sorted by namespace, so a search of all namespaces starts from the labels that do match.
     for (key, value) in wanted(selector).filter(|_| namespace.is_none()) {
-        let holders = [&unit.own, &unit.world.cluster].map(|store| store.with_pod_label(key, value));
+        let holders = [&unit.own, unit.live].map(|store| store.with_pod_label(key, value));
         candidates.extend(holders.into_iter().flat_map(|holders| holders.take(NEIGHBOURS)).map(|object| object.id));
     }
     candidates.sort_unstable();
@@ -188,7 +188,7 @@ fn explain<'a>(workload: Workload<'a>, likeness: Likeness, selector: Selector) -
 }
 
 fn in_other_namespace<'a>(unit: &Index<'a>, namespace: Option<&str>, selector: Selector) -> Option<Nearest<'a>> {
-    let workload = [&unit.own, &unit.world.cluster].into_iter().find_map(|store| {
+    let workload = [&unit.own, unit.live].into_iter().find_map(|store| {
         let fewest = selector.pairs().map(|(key, value)| store.with_pod_label(key, value)).min_by_key(|it| it.len())?;
         let workloads = fewest.take(4 * NEIGHBOURS).filter_map(Workload::of);
         let is_current = |it: &Workload| it.object.id.origin != Origin::Live || !unit.replaces(it.object);

@@ -2,7 +2,7 @@
 
 use super::pod_near_miss::{self, Likeness};
 use super::{Absence, Index, Lookup, NearMiss, Unknown, has_ended};
-use crate::discover::UnitKind;
+use crate::fleet::UnitKind;
 use crate::model::{Object, Origin, Workload, has_placeholder};
 use crate::schema::selector::{Labelled, Selector};
 use crate::yaml::Node;
@@ -66,12 +66,14 @@ impl<'a> Index<'a> {
         }
         let maker = self.operator_in(namespace).map(|_| Unknown::Operator);
         let maker = maker.or(external.has_any_workload(namespace).then_some(Unknown::External));
-        let gap = self.gap_in(namespace);
+        let (own_gap, gap) = (self.gap_in(namespace), self.gap_elsewhere(namespace));
         // What an operator or another unit's chart makes does not explain away a slip. An unread part of this unit may.
-        let is_own_gap = gap.is_some_and(|gap| self.unit.gaps.as_ptr_range().contains(&std::ptr::from_ref(gap)));
-        let is_slip = nearest.as_ref().is_some_and(|it| it.likeness == Likeness::Slip) && !is_own_gap;
-        let doubt = gap.map(|gap| Unknown::Gap(&gap.reason)).or(maker);
-        let is_certain = self.options.complete && doubt.is_none();
+        let is_in_doubt =
+            |workload: &Workload| (gap.is_some() || maker.is_some()) && self.is_of_other_unit(workload.object);
+        let is_slip = own_gap.is_none()
+            && nearest.as_ref().is_some_and(|it| it.likeness == Likeness::Slip && !is_in_doubt(&it.workload));
+        let doubt = own_gap.or(gap).map(|gap| Unknown::Gap(&gap.reason)).or(maker);
+        let is_certain = self.is_complete && doubt.is_none();
         match doubt {
             Some(unknown) if !is_slip => Lookup::Unknown(unknown),
             _ => Lookup::Absent(Absence { is_certain, near_miss: nearest.map(|nearest| nearest.near_miss) }),
@@ -86,7 +88,7 @@ impl<'a> Index<'a> {
             it.object.id.origin != Origin::Live || !(has_ended(it.object) || self.accounts_for(it.object))
         });
         // Only a plain folder has others beside it, so no other unit need decode theirs.
-        if !selected.is_empty() || self.unit.kind != UnitKind::Folder {
+        if !selected.is_empty() || self.units_in_turn.iter().all(|unit| unit.kind != UnitKind::Folder) {
             return selected;
         }
         let elsewhere = self.select_elsewhere(namespace, selector);
@@ -99,7 +101,7 @@ impl<'a> Index<'a> {
     }
 
     fn matching_elsewhere(&self, namespace: Option<&str>, selector: Selector) -> impl Iterator<Item = Workload<'a>> {
-        let all = (self.world.units.len() > 1).then(|| self.world.everything().matching(namespace, selector));
+        let all = self.others().map(|others| others.matching(namespace, selector));
         all.into_iter().flatten().filter(|workload| !self.replaces(workload.object))
     }
 }

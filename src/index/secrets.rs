@@ -4,7 +4,7 @@ use ecow::EcoString;
 use foldhash::HashMap;
 
 use super::secret_makers::{Made, is_operator_object, made_by};
-use super::{Index, Lookup, Namesakes, NearMiss, Unknown};
+use super::{Index, Lookup, Namesakes, NearMiss, Store, Unknown};
 use crate::model::{ConfigKind, Object, ObjectId, Origin, Place, has_placeholder};
 use crate::support::spelling;
 
@@ -124,10 +124,10 @@ struct Makers {
 }
 
 impl Makers {
-    fn of<'a>(objects: impl Iterator<Item = &'a Object>) -> Self {
+    fn of(store: &Store) -> Self {
         let (mut made_names, mut own_names, mut operator_objects) = (Vec::new(), Vec::new(), Vec::new());
         let mut by_origin: HashMap<_, Vec<_>> = HashMap::default();
-        for object in objects {
+        for object in store.objects() {
             for made in made_by(object) {
                 let namespace = object.namespace().filter(|_| !made.is_anywhere);
                 made_names.push((made.name, namespace, object.id));
@@ -175,7 +175,7 @@ impl<'a> Index<'a> {
         absence.near_miss = (removed.or(absence.near_miss))
             .or_else(|| {
                 made_in(None)
-                    .find(|made| is_at_hand(&made))
+                    .find(|made| is_at_hand(&made) && !self.is_of_other_unit(made.place.object))
                     .map(|it| NearMiss::other_namespace(it.place.object, namespace))
             })
             .or_else(|| self.made_under_other_name(kind, namespace, name));
@@ -206,37 +206,47 @@ impl<'a> Index<'a> {
         object.id.origin == self.origin || object.id.origin == Origin::Live
     }
 
-    fn makers(&self) -> &Makers {
-        self.world.memo(|| Makers::of(self.world.all_objects()))
+    /// Those in sight and those of the previous state.
+    fn makers(&self) -> impl Iterator<Item = &Makers> {
+        self.tables(Makers::of).chain(self.previous.iter().map(|previous| previous.memo(|| Makers::of(previous))))
     }
 
-    fn listed(&self, table: &Namesakes, namespace: Option<&str>, name: &str) -> impl Iterator<Item = &'a Object> {
-        table.get(name, namespace).map(|id| self.object(id))
+    fn listed(
+        &self,
+        table: fn(&Makers) -> &Namesakes,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Object> {
+        self.makers().flat_map(move |makers| table(makers).get(name, namespace)).map(|id| self.object(id))
     }
 
-    /// In every unit, and in the previous state.
+    /// In every unit in sight, and in the previous state.
     fn made_as(&self, kind: ConfigKind, namespace: Option<&str>, name: &str) -> impl Iterator<Item = Made<'a>> {
-        let made = self.listed(&self.makers().by_made_name, namespace, name).flat_map(made_by);
+        let makers = self.listed(|makers| &makers.by_made_name, namespace, name);
+        let made = makers.filter(|maker| self.is_at_hand(maker) || !self.is_of_variant(maker)).flat_map(made_by);
         made.filter(move |made| made.kind == kind && made.name == name && made.may_be_in(namespace))
     }
 
     fn has_operator_for(&self, namespace: Option<&str>, name: &str) -> bool {
-        let makers = self.makers();
         let starts = name.match_indices('-').map(|(end, _)| &name[..end]);
         let mut owners = starts
             .chain([name])
             .chain(name.split('.'))
-            .flat_map(|it| self.listed(&makers.operator_objects, namespace, it));
+            .flat_map(|it| self.listed(|makers| &makers.operator_objects, namespace, it));
         owners.any(|owner| owner.may_be_in(namespace) && !matches!(owner.id.origin, Origin::Previous(_)))
     }
 
     /// The reference names the maker instead of what it makes, or misspells the latter.
     fn made_under_other_name(&self, kind: ConfigKind, namespace: Option<&str>, name: &str) -> Option<NearMiss<'a>> {
-        let makers = self.makers();
         let fits = |made: &Made| made.kind == kind && !made.only_merges && made.may_be_in(namespace);
-        let namesakes = self.listed(&makers.by_own_name, namespace, name).filter(|maker| self.is_at_hand(maker));
+        let namesakes =
+            self.listed(|makers| &makers.by_own_name, namespace, name).filter(|maker| self.is_at_hand(maker));
         let made = namesakes.flat_map(made_by).find(fits).or_else(|| {
-            let own = makers.by_origin.get(&self.origin)?.iter().take(MOST_MADE_NAMES_COMPARED);
+            let own = self
+                .makers()
+                .find_map(|makers| makers.by_origin.get(&self.origin))?
+                .iter()
+                .take(MOST_MADE_NAMES_COMPARED);
             let mut similar = own.filter(|(made, _)| spelling::slips(name, made).is_some());
             similar.find_map(|(similar, id)| {
                 made_by(self.object(*id)).into_iter().find(|made| made.name == similar && fits(made))

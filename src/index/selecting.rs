@@ -44,7 +44,7 @@ impl Index<'_> {
             return found;
         }
         let own = self.memo(|| Selecting::new(&self.own, selector_of));
-        let existing = self.world.memo(|| Selecting::new(&self.world.cluster, selector_of));
+        let existing = self.live.memo(|| Selecting::new(self.live, selector_of));
         for Selecting { groups, table, .. } in [own, existing].into_iter().filter(|side| !side.groups.is_empty()) {
             for position in table.candidates(workload.object, workload.object.namespace()) {
                 let group = groups[position as usize].as_slice();

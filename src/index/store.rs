@@ -1,13 +1,15 @@
 //! A set of objects, indexed by kind, name, namespace and Pod label.
 
+use std::any::Any;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ecow::EcoString;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::groups::{FEW, Groups, Merged, Scope, merged};
 use super::marks::Mark;
+use super::memo::Memo;
 use super::near_miss::{NearMiss, SortedNames};
 use crate::model::{Object, Workload};
 use crate::schema::selector::Selector;
@@ -37,6 +39,7 @@ struct Shared<'a> {
     with_templates: OnceLock<Vec<u32>>,
     by_pod_label: OnceLock<Groups>,
     by_pod_mark: OnceLock<Groups>,
+    memo: Memo,
     sorted_names: Mutex<HashMap<EcoString, Arc<SortedNames>>>,
 }
 
@@ -49,6 +52,22 @@ impl<'a> Store<'a> {
     /// The same store, which answers with `copies` in place of its objects from `first_copy` on.
     pub(super) fn with_copies(&self, copies: &'a [Object], first_copy: usize) -> Self {
         Self { shared: self.shared.clone(), copies, first_copy }
+    }
+
+    /// Computes a value of these objects once. See [`super::Index::memo`].
+    pub fn memo<T: Any + Send + Sync>(&self, compute: impl FnOnce() -> T) -> &T {
+        self.shared.memo.get(compute)
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &'a Object> {
+        self.shared.objects.iter().copied()
+    }
+
+    /// Whether it holds something in this namespace, which for a dump shows that the namespace exists.
+    pub fn has_objects_in(&self, namespace: &str) -> bool {
+        struct Namespaces(HashSet<EcoString>);
+        let find = || Namespaces(self.objects().filter_map(|object| object.namespace.clone()).collect());
+        self.memo(find).0.contains(namespace)
     }
 
     pub(super) fn get(&self, position: u32) -> &'a Object {

@@ -1,53 +1,87 @@
-//! Everything that one run has read: all units, the cluster and the previous state.
+//! Everything that one run has read: all clusters, their dumps and the previous state.
 
 use std::any::Any;
 use std::ops::Range;
 
-use ecow::EcoString;
-use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::Store;
 use super::autoscalers::ByTargetName;
 use super::memo::Memo;
-use super::{Clusters, Store};
 use crate::config::Options;
-use crate::discover::Unit;
+use crate::fleet::{Cluster, Unit};
 use crate::model::{Object, ObjectId, Origin};
 use crate::source::Sources;
+use crate::yaml::Node;
 
 /// Fewer objects than this are not worth handing to another thread.
 const OBJECTS_PER_JOB: usize = 32;
 
-/// A unit whose trees have become objects.
+/// A cluster whose trees have become objects.
 pub struct Applied {
-    pub unit: Unit,
+    pub cluster: Cluster,
+    /// Unit by unit.
     pub objects: Vec<Object>,
 }
 
 impl Applied {
-    pub fn new(mut unit: Unit, origin: Origin, options: &Options) -> Self {
-        let nodes = std::mem::take(&mut unit.objects);
-        let namespace = unit.namespace.as_deref().or(options.namespace.as_deref());
-        let is_complete = unit.settings.and_then(|at| options.units[at].complete).unwrap_or(options.complete);
-        let namespace = namespace.or(is_complete.then_some("default"));
-        let objects = nodes.into_par_iter().with_min_len(OBJECTS_PER_JOB).enumerate();
-        let objects = objects.map(|(at, node)| Object::new(ObjectId { origin, position: at as u32 }, node, namespace));
-        Self { objects: objects.collect(), unit }
+    pub fn new(mut cluster: Cluster, origin: Origin, options: &Options) -> Self {
+        let fallback = options.namespace.as_deref().or(cluster.is_complete.then_some("default"));
+        let mut objects = Vec::with_capacity(cluster.units.iter().map(|unit| unit.objects.len()).sum());
+        for (position, unit) in cluster.units.iter_mut().enumerate() {
+            let (nodes, namespace) = (std::mem::take(&mut unit.objects), unit.namespace.as_deref().or(fallback));
+            append(&mut objects, nodes, origin, position, namespace);
+        }
+        Self { cluster, objects }
+    }
+
+    /// Those of the unit at `position`.
+    pub fn objects_of(&self, position: usize) -> &[Object] {
+        let start = self.objects.partition_point(|object| (object.unit as usize) < position);
+        let rest = &self.objects[start..];
+        &rest[..rest.partition_point(|object| object.unit as usize == position)]
+    }
+}
+
+fn append(objects: &mut Vec<Object>, nodes: Vec<Node>, origin: Origin, unit: usize, namespace: Option<&str>) {
+    let start = objects.len();
+    objects.par_extend(nodes.into_par_iter().with_min_len(OBJECTS_PER_JOB).enumerate().map(|(at, node)| {
+        Object::new(ObjectId { origin, position: (start + at) as u32 }, node, namespace).of_unit(unit)
+    }));
+}
+
+/// What already exists where the units are applied.
+#[derive(Default)]
+pub struct Live {
+    /// Those of every dump, one after the other, so that a position names one object.
+    pub objects: Vec<Object>,
+    dumps: Vec<Range<usize>>,
+}
+
+impl Live {
+    pub fn new(dumps: Vec<Vec<Node>>, clusters: &[Cluster], options: &Options) -> Self {
+        let mut is_complete = vec![options.complete; dumps.len()];
+        clusters.iter().for_each(|cluster| is_complete[cluster.dump] |= cluster.is_complete);
+        let mut live = Self::default();
+        for (nodes, is_complete) in dumps.into_iter().zip(is_complete) {
+            let (start, namespace) = (live.objects.len(), options.namespace.as_deref());
+            append(&mut live.objects, nodes, Origin::Live, 0, namespace.or(is_complete.then_some("default")));
+            live.dumps.push(start..live.objects.len());
+        }
+        live
     }
 }
 
 pub struct World<'a> {
     pub options: &'a Options,
     pub sources: &'a Sources,
-    pub units: &'a [Applied],
-    pub cluster: Store<'a>,
-    cluster_objects: &'a [Object],
-    clusters: &'a Clusters,
-    /// The earlier state of each of `units`.
-    previous: Option<&'a [Applied]>,
-    /// For each of `Options::units` that has a cluster or options of its own.
-    listed: Vec<Option<World<'a>>>,
+    pub clusters: &'a [Applied],
+    live: &'a Live,
+    pub(super) dumps: Vec<Store<'a>>,
+    /// The earlier state of each of `clusters`.
+    previous: Option<&'a [Vec<Object>]>,
     everything: Store<'a>,
+    undeployed: Store<'a>,
     memo: Memo,
 }
 
@@ -55,51 +89,34 @@ impl<'a> World<'a> {
     pub fn new(
         options: &'a Options,
         sources: &'a Sources,
-        units: &'a [Applied],
-        clusters: &'a Clusters,
-        previous: Option<&'a [Applied]>,
+        clusters: &'a [Applied],
+        live: &'a Live,
+        previous: Option<&'a [Vec<Object>]>,
     ) -> Self {
-        let everything = Store::new(units.iter().flat_map(|applied| &applied.objects));
-        let world = |options, objects: &Range<usize>| {
-            let cluster_objects = &clusters.objects[objects.clone()];
-            let (cluster, everything, memo) = (Store::new(cluster_objects), everything.clone(), Memo::default());
-            Self {
-                options,
-                sources,
-                units,
-                cluster,
-                cluster_objects,
-                clusters,
-                previous,
-                everything,
-                memo,
-                listed: Vec::new(),
-            }
+        let everything = Store::new(clusters.iter().flat_map(|applied| &applied.objects));
+        let undeployed = match clusters.iter().any(|applied| applied.cluster.is_deployed) {
+            true => Store::new(clusters.iter().filter(|it| !it.cluster.is_deployed).flat_map(|it| &it.objects)),
+            false => everything.clone(),
         };
-        let shared = world(options, &clusters.shared);
-        let listed = clusters.listed.iter().map(|listed| listed.as_ref().map(|it| world(&it.options, &it.objects)));
-        Self { listed: listed.collect(), ..shared }
+        let dumps = live.dumps.iter().map(|range| Store::new(&live.objects[range.clone()])).collect();
+        Self { options, sources, clusters, live, dumps, previous, everything, undeployed, memo: Memo::default() }
     }
 
     /// Builds two tables side by side that nearly every unit asks for. On first use, one thread would wait for each.
     pub fn prepare(&self) {
-        rayon::join(|| self.everything.index_names(), || self.memo(|| ByTargetName::new(self)));
+        let store = &self.everything;
+        rayon::join(|| store.index_names(), || store.memo(|| ByTargetName::new(store)));
     }
 
-    /// The same units, with the cluster and the options that hold for this one.
-    pub(super) fn as_seen_by(&self, unit: &Unit) -> &Self {
-        unit.settings.and_then(|position| self.listed.get(position)?.as_ref()).unwrap_or(self)
-    }
-
-    /// The objects of all units. Another unit may satisfy a reference, but never causes an error.
+    /// The objects of all clusters.
     pub fn everything(&self) -> &Store<'a> {
         &self.everything
     }
 
-    /// Those of all units, of the cluster and of the previous state.
-    pub fn all_objects(&self) -> impl Iterator<Item = &'a Object> + use<'a> {
-        let units = self.units.iter().chain(self.previous.unwrap_or_default());
-        units.flat_map(|applied| &applied.objects).chain(&self.clusters.objects)
+    /// What may satisfy a reference from this cluster without causing an error. Clusters never see each other, but a
+    /// unit that nothing deploys may end up in any.
+    pub(super) fn elsewhere_for(&self, cluster: &Cluster) -> &Store<'a> {
+        if cluster.is_deployed { &self.undeployed } else { &self.everything }
     }
 
     /// Like [`super::Index::memo`], once per run.
@@ -107,34 +124,23 @@ impl<'a> World<'a> {
         self.memo.get(compute)
     }
 
-    pub(super) fn cluster_objects(&self) -> &'a [Object] {
-        self.cluster_objects
-    }
-
-    /// Whether the cluster holds something in this namespace, which shows that it exists.
-    pub fn has_objects_in(&self, namespace: &str) -> bool {
-        struct Namespaces(HashSet<EcoString>);
-        let find = || Namespaces(self.cluster_objects.iter().filter_map(|object| object.namespace.clone()).collect());
-        self.memo(find).0.contains(namespace)
-    }
-
     pub fn object(&self, id: ObjectId) -> &'a Object {
         let objects = match id.origin {
-            Origin::Written(unit) => &self.units[unit as usize].objects,
-            Origin::Live => &self.clusters.objects,
-            Origin::Previous(unit) => &self.previous.unwrap_or_default()[unit as usize].objects,
+            Origin::Written(cluster) => &self.clusters[cluster as usize].objects,
+            Origin::Live => &self.live.objects,
+            Origin::Previous(cluster) => &self.previous.unwrap_or_default()[cluster as usize],
         };
         &objects[id.position as usize]
     }
 
     pub fn unit_of(&self, object: &Object) -> Option<&'a Unit> {
         match object.id.origin {
-            Origin::Written(unit) => Some(&self.units[unit as usize].unit),
+            Origin::Written(cluster) => Some(&self.clusters[cluster as usize].cluster.units[object.unit as usize]),
             Origin::Live | Origin::Previous(_) => None,
         }
     }
 
     pub(super) fn previous_state(&self, position: usize) -> Option<&'a [Object]> {
-        Some(&self.previous?.get(position)?.objects)
+        Some(self.previous?.get(position)?)
     }
 }

@@ -16,11 +16,11 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {
-    /// The position of its unit among all units.
+    /// The position of its cluster in the fleet.
     Written(u32),
     /// `--cluster`: it already exists.
     Live,
-    /// `--previous`: the position of its unit among the previous ones.
+    /// `--previous`: the position of the cluster whose earlier state it is of.
     Previous(u32),
 }
 
@@ -34,6 +34,8 @@ pub struct ObjectId {
 #[derive(Debug)]
 pub struct Object {
     pub id: ObjectId,
+    /// The position of its unit in its cluster.
+    pub unit: u32,
     pub node: Node,
     pub api_version: EcoString,
     /// The API group that lookups know it by; empty for the core group.
@@ -65,6 +67,7 @@ impl Object {
         };
         Self {
             id,
+            unit: 0,
             group: group.into(),
             api_version,
             kind,
@@ -75,6 +78,14 @@ impl Object {
             is_lossy: OnceLock::new(),
             node,
         }
+    }
+
+    pub fn of_unit(self, position: usize) -> Self {
+        Self { unit: position as u32, ..self }
+    }
+
+    pub fn shares_unit_with(&self, other: &Self) -> bool {
+        (self.id.origin, self.unit) == (other.id.origin, other.unit)
     }
 
     /// Runs `work` on copies, whose typed forms go when it ends. Those take more memory than the trees and the texts

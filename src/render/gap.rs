@@ -12,6 +12,8 @@ pub struct Gap {
     pub reason: String,
     /// The only namespace that the missing objects can be in, if that is known.
     pub namespace: Option<EcoString>,
+    /// A controller makes the missing objects later, from one that is at hand.
+    pub is_made_later: bool,
     /// The error to report if the unit had no such gap before a change.
     pub regression: Option<Box<Diagnostic>>,
 }
@@ -37,7 +39,7 @@ pub enum Cause {
 
 impl Gap {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        Self { cause, reason: without_logins(&reason.into()), namespace: None, regression: None }
+        Self { cause, reason: without_logins(&reason.into()), namespace: None, is_made_later: false, regression: None }
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::printable;
-use crate::engine::FileStatus;
+use crate::load::FileStatus;
 use crate::support::wording::{counted, listed};
 
 const VERSION: u32 = 1;

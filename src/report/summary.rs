@@ -3,35 +3,54 @@
 use std::io::{self, Write};
 
 use super::{Listing, printable};
-use crate::engine::{Change, Outcome, PartlyChecked};
+use crate::engine::{Change, Outcome, Summary};
 use crate::fix;
+use crate::render::Cause;
 use crate::support::wording::{clip, counted};
-
-const MOST_GAPS_SHOWN: usize = 10;
 
 pub fn write(listing: &Listing, out: &mut dyn Write) -> io::Result<()> {
     lines(listing).iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
-/// The last one gives the totals.
+/// At most three: what is partly checked, what is not listed, and the totals.
 pub fn lines(listing: &Listing) -> Vec<String> {
     let outcome = listing.outcome;
-    let gaps = &outcome.summary.partly_checked;
-    let describe = |PartlyChecked { unit, reason }: &_| format!("Partly checked: {unit}: {reason}");
-    let mut lines: Vec<_> = gaps.iter().take(MOST_GAPS_SHOWN).map(describe).collect();
-    if gaps.len() > MOST_GAPS_SHOWN {
-        lines.push(format!(
-            "Partly checked: {} more; see --format json",
-            outcome.summary.partly_checked_count - MOST_GAPS_SHOWN
-        ));
+    let remarks = [outcome.change.as_ref().map(change), set_aside(outcome), left_out(listing), fixable(outcome)];
+    let remarks = remarks.into_iter().flatten().reduce(|first, second| format!("{first} {second}"));
+    let lines = [partly_checked(&outcome.summary), remarks, Some(line(outcome))];
+    lines.into_iter().flatten().map(|line| printable(&line).into_owned()).collect()
+}
+
+fn partly_checked(summary: &Summary) -> Option<String> {
+    let group = |(cause, units): (&Cause, &Vec<String>)| {
+        let (lack, cure) = lack_and_cure(*cause);
+        let only_gap = summary.partly_checked.first().filter(|_| summary.partly_checked_count == 1);
+        let mut what = match (only_gap, &units[..]) {
+            (Some(gap), _) => format!("{}: {}", gap.unit, gap.reason),
+            (None, [unit]) => format!("{unit}, for {lack}"),
+            (None, _) => format!("{}, for {lack}", counted(units.len(), "unit")),
+        };
+        clip(&mut what);
+        format!("{what} ({cure})")
+    };
+    let groups: Vec<String> = summary.units_by_cause.iter().map(group).collect();
+    let details = if summary.partly_checked_count > 1 { " --format json lists them." } else { "" };
+    (!groups.is_empty()).then(|| format!("Partly checked: {}.{details}", groups.join("; ")))
+}
+
+fn lack_and_cure(cause: Cause) -> (&'static str, &'static str) {
+    match cause {
+        Cause::Fault => ("a fault", "mend what `kubeseer check --no-baseline` reports"),
+        Cause::Values => ("a value that a chart needs", "pass --values"),
+        Cause::Dependency => ("a chart's dependency", "run `helm dependency build`"),
+        Cause::HelmIsOff => ("--no-helm", "leave out --no-helm"),
+        Cause::RemoteChart => ("a remote chart", "pipe `helm template` into `kubeseer check -`"),
+        Cause::RemoteBase => ("a remote base", "pipe `kustomize build` into `kubeseer check -`"),
+        Cause::OtherRepository => ("files of another repository", "run `kubeseer check` there"),
+        Cause::OutsideProject => ("a file outside the project", "put a .kubeseer.yaml above both"),
+        Cause::Plugin => ("a plugin or generator", "pipe its output into `kubeseer check -`"),
+        Cause::Encrypted => ("an encrypted object", "pipe `sops decrypt` into `kubeseer check -`"),
     }
-    lines.extend(left_out(listing));
-    lines.extend(fixable(outcome));
-    lines.extend(set_aside(outcome));
-    lines.extend(outcome.change.as_ref().map(change));
-    lines.push(line(outcome));
-    lines.iter_mut().for_each(clip);
-    lines.iter().map(|line| printable(line).into_owned()).collect()
 }
 
 pub fn left_out(listing: &Listing) -> Option<String> {
@@ -90,6 +109,7 @@ pub fn line(outcome: &Outcome) -> String {
         0 => "No Kubernetes object was checked".to_owned(),
         objects => format!("Checked {} in {}", counted(objects, "object"), counted(summary.files, "file")),
     };
+    line += &format!(" for Kubernetes {}", summary.kube_version);
     if summary.objects + summary.errors + summary.warnings > 0 {
         line += &format!(": {}, {}", counted(summary.errors, "error"), counted(summary.warnings, "warning"));
     }

@@ -13,8 +13,6 @@ pub struct Check {
 #[derive(Clone, Copy)]
 pub enum Run {
     Object(fn(&Object, &Index, &mut Report)),
-    /// Its findings rest on no other object of a unit, so an object that is only context can go without it.
-    Alone(fn(&Object, &Index, &mut Report)),
     Workload(for<'a> fn(&Workload<'a>, &Index<'a>, &mut Report)),
     Unit(fn(&Index, &mut Report)),
 }
@@ -56,9 +54,8 @@ impl<'a, T: Kind> Subject<'a> for At<'a, T> {
 /// Declares the rule of this file, as `RULE`, and registers its function. The scope says what it is called with:
 ///
 /// - `object`: `fn(subject, &Index, &mut Report)`, where the subject is `&Object`, or `At<'_, T>` for one kind
-/// - `alone`: `fn(&Object, &Index, &mut Report)`, for findings that name no other object of a unit
 /// - `workload`: `fn(&Workload, &Index, &mut Report)`
-/// - `unit`: `fn(&Index, &mut Report)`, for faults of several objects together
+/// - `unit`: `fn(&Index, &mut Report)`, once for each cluster, for faults of several objects together
 macro_rules! check {
     ($stage:ident / $id:literal, $scope:ident: $function:path) => {
         $crate::diagnostic::rule!(pub RULE = $stage / $id);
@@ -71,7 +68,6 @@ macro_rules! check {
             }
         })
     };
-    (@alone $function:path) => { $crate::rules::Run::Alone($function) };
     (@workload $function:path) => { $crate::rules::Run::Workload($function) };
     (@unit $function:path) => { $crate::rules::Run::Unit($function) };
 }

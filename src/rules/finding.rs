@@ -19,6 +19,8 @@ pub struct Finding {
     pub spoils_object: bool,
     /// Whether the object at fault has a namespace; `None` if it cannot have one.
     has_namespace: Option<bool>,
+    /// The position of its unit in its cluster.
+    unit: u32,
 }
 
 fn has_namespace(object: &Object) -> Option<bool> {
@@ -28,8 +30,13 @@ fn has_namespace(object: &Object) -> Option<bool> {
 impl Finding {
     pub(super) fn new(diagnostic: Diagnostic, place: Place) -> Self {
         let object = place.object;
-        let mut finding =
-            Self { diagnostic, involved: vec![object.id], spoils_object: false, has_namespace: has_namespace(object) };
+        let mut finding = Self {
+            diagnostic,
+            involved: vec![object.id],
+            spoils_object: false,
+            has_namespace: has_namespace(object),
+            unit: object.unit,
+        };
         finding.doubt_placeholder(place);
         finding
     }
@@ -58,18 +65,21 @@ impl Finding {
         self.rests_on(place.object)
     }
 
-    /// Names an object that the finding depends on. It stops being an error if that object belongs to another unit,
+    /// Names an object that the finding depends on. It stops being an error if that object belongs to another cluster,
     /// or may be in another namespace.
     pub fn rests_on(&mut self, object: &Object) -> &mut Self {
-        let is_of_other_unit = matches!(
+        let is_of_other_cluster = matches!(
             (self.subject().origin, object.id.origin),
             (Origin::Written(own), Origin::Written(other)) if own != other
         );
-        let may_be_apart = self.has_namespace.zip(has_namespace(object)).is_some_and(|(own, other)| own != other);
+        // Objects that name no namespace share one only within their unit.
+        let is_of_other_unit = self.subject().origin == object.id.origin && self.unit != object.unit;
+        let namespaces = self.has_namespace.zip(has_namespace(object));
+        let may_be_apart = namespaces.is_some_and(|(own, other)| own != other || (!own && is_of_other_unit));
         if !self.involved.contains(&object.id) {
             self.involved.push(object.id);
         }
-        if is_of_other_unit || may_be_apart { self.at_most(Severity::Warning) } else { self }
+        if is_of_other_cluster || may_be_apart { self.at_most(Severity::Warning) } else { self }
     }
 
     /// Like [`Self::rests_on`] for each. Of many workloads, those are named that can make a difference: the first

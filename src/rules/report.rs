@@ -22,7 +22,7 @@ pub struct Report {
     pub rule: &'static Rule,
     pub findings: Vec<Finding>,
     /// Custom resources whose CRD is not at hand.
-    pub unchecked_objects: usize,
+    pub unchecked_objects: Vec<ObjectId>,
     /// Collected only for a trace.
     pub observations: Option<Vec<Observation>>,
 }
@@ -32,7 +32,7 @@ impl Report {
         Self {
             rule: &INTERNAL_ERROR,
             findings: Vec::new(),
-            unchecked_objects: 0,
+            unchecked_objects: Vec::new(),
             observations: is_tracing.then(Vec::new),
         }
     }

@@ -39,9 +39,20 @@ pub trait FileSystem: Send + Sync {
 
     /// `path` with every link resolved.
     fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// Whether this state of the files comes from git and holds the path, or something below it.
+    fn is_tracked(&self, _: &Path) -> bool {
+        false
+    }
 }
 
 pub struct Disk;
+
+impl Disk {
+    pub fn is_link(&self, path: &Path) -> bool {
+        path.is_symlink()
+    }
+}
 
 impl FileSystem for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {

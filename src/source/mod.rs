@@ -17,7 +17,7 @@ pub use encoding::Encoding;
 pub use file::{FileId, Position, SourceFile, Sources, Span, lines_with_offsets};
 pub use filesystem::{Disk, EntryKind, FileSystem};
 pub use folder::OpenFolder;
-pub use git::{Commit, Repository, repository_top};
+pub use git::{Checkout, Repository, Snapshot, repository_top};
 pub use listing::Listing;
 pub use overlay::Overlay;
 pub use paths::{is_within, normalize, relative_name};

@@ -51,8 +51,8 @@ pub const POOLED_NODES: usize = 60_000;
 /// Objects in one unit.
 pub const UNIT_OBJECTS: usize = 500_000;
 
-/// Files and folders that are searched for the units of a given file, when nothing says where its project ends.
-pub const CONTEXT_ENTRIES: usize = 20_000;
+/// Files and folders beside the given ones in a working directory that counts as a project with no sign of being one.
+pub const GUESSED_PROJECT_ENTRIES: usize = 20_000;
 
 /// Entry points that apply one another.
 pub const ENTRY_POINT_DEPTH: usize = 32;

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::diagnostic::{Diagnostic, Severity, Stage};
-use crate::engine::inputs::Inputs;
-use crate::engine::{cascade, finish, merge, run};
+use crate::diagnostic::{Diagnostic, Relevance, Severity, Stage};
+use crate::engine::{Inputs, Suppressions, cascade, finish, merge, run};
 use crate::index::{Index, World};
 use crate::model::{Object, ObjectId};
 use crate::rules::{Finding, Observation};
+use crate::source::FileTree;
 
 pub struct Evidence {
     findings: Vec<Found>,
@@ -23,7 +23,6 @@ pub struct Found {
     pub diagnostic: Diagnostic,
     /// The object at fault, then those that the finding rests on.
     pub involved: Vec<ObjectId>,
-    is_asked_about: bool,
 }
 
 impl Found {
@@ -57,31 +56,47 @@ fn unknown_value(finding: &Finding, world: &World) -> Option<Observation> {
     (*severity > Severity::Note).then_some(Observation { object: object.id, stage: *stage, is_known: false, text })
 }
 
+/// The stage fails no gate, but must not look passed either.
+fn set_aside(object: ObjectId, stage: Stage) -> Observation {
+    let text = "a finding here is suppressed, or the configuration sets it aside".to_owned();
+    Observation { object, stage, is_known: false, text }
+}
+
 impl Evidence {
-    pub fn gather(world: &World, units: &[Index], inputs: &Inputs) -> Self {
+    pub fn gather(world: &World, units: &[Index], inputs: &Inputs, tree: &FileTree) -> Self {
         let checks = run::Checks::new(true);
         let reports: Vec<_> = units.par_iter().map(|unit| checks.run(unit)).collect();
         let (findings, observed): (Vec<_>, Vec<_>) =
             reports.into_iter().map(|it| (it.findings, it.observations)).unzip();
         let mut observed: Vec<_> = observed.into_iter().flatten().flatten().collect();
-        let (mut diagnostics, mut involved) = (inputs.diagnostics.clone(), Vec::new());
-        for (unit, of_unit) in units.iter().zip(cascade::keep_causes(findings, world)) {
-            for finding in of_unit {
-                if unit.unit.rests_on_unknown_value(&finding.diagnostic) {
-                    observed.extend(unknown_value(&finding, world));
-                    continue;
-                }
-                involved.push((finding.involved.clone(), cascade::is_asked_about(&finding, world)));
-                diagnostics
-                    .push(Diagnostic { units: vec![unit.unit.name.clone()], ..merge::with_defaults(finding, world) });
+        let (suppressions, levels) = (Suppressions::read(world), &world.options.levels);
+        let is_wanted = |it: &mut Diagnostic| !suppressions.is_commented(it) && levels.apply(it, tree);
+        let mut diagnostics = merge::merge(merge::of_loading(inputs, tree), Vec::new(), world);
+        diagnostics.retain_mut(is_wanted);
+        let (of_reading, mut involved) = (diagnostics.len(), Vec::new());
+        for mut finding in cascade::keep_causes(findings.into_iter().flatten().collect(), world) {
+            if cascade::rests_on_unknown_value(&finding, world) {
+                observed.extend(unknown_value(&finding, world));
+                continue;
+            }
+            finding.diagnostic.relevance = inputs.scope.relevance(&finding.diagnostic, &finding.involved, tree);
+            let (is_annotated, objects) = (suppressions.is_annotated(&finding), finding.involved.clone());
+            let mut diagnostic = merge::with_defaults(finding, world);
+            let was_serious = diagnostic.severity > Severity::Note;
+            let is_kept = !is_annotated && is_wanted(&mut diagnostic);
+            if was_serious && !(is_kept && diagnostic.severity > Severity::Note) {
+                observed.push(set_aside(objects[0], diagnostic.stage));
+            }
+            if is_kept {
+                involved.push(objects);
+                diagnostics.push(diagnostic);
             }
         }
         finish::make_printable(&mut diagnostics, inputs, world.sources, world.options);
-        let of_rules = diagnostics.split_off(inputs.diagnostics.len()).into_iter().zip(involved);
+        let of_rules = diagnostics.split_off(of_reading).into_iter().zip(involved);
+
         let mut evidence = Self {
-            findings: of_rules
-                .map(|(diagnostic, (involved, is_asked_about))| Found { diagnostic, involved, is_asked_about })
-                .collect(),
+            findings: of_rules.map(|(diagnostic, involved)| Found { diagnostic, involved }).collect(),
             involving: HashMap::default(),
             observations: HashMap::default(),
             of_reading: diagnostics,
@@ -101,9 +116,8 @@ impl Evidence {
 
     /// What `check` would report.
     pub fn all(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.of_reading
-            .iter()
-            .chain(self.findings.iter().filter(|found| found.is_asked_about).map(|found| &found.diagnostic))
+        let all = self.of_reading.iter().chain(self.findings.iter().map(|found| &found.diagnostic));
+        all.filter(|diagnostic| diagnostic.relevance > Relevance::None)
     }
 
     /// Those whose fault it is come first.

@@ -15,10 +15,11 @@ pub use graph::{Graph, GraphNode};
 use self::evidence::Evidence;
 use self::stages::Tracer;
 use self::wiring::Wiring;
+use crate::change::read_inputs;
 use crate::config::Options;
 use crate::diagnostic::{Diagnostic, ObjectName, Severity, ShellCommand, Stage};
-use crate::engine::inputs::Inputs;
-use crate::index::{Index, World};
+use crate::engine::Inputs;
+use crate::index::Index;
 use crate::model::{Object, Workload};
 use crate::source::{Disk, FileTree, Sources, Span};
 use crate::support::Error;
@@ -97,11 +98,13 @@ impl WorkloadTrace {
 /// Traces every workload, or those that `wanted` names as `NAME` or `KIND/NAME`.
 pub fn trace(options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
     let sources = Sources::default();
-    let inputs = Inputs::read(&FileTree::new(&sources, &Disk, &options.absolute_working_directory()?), options)?;
-    let world = World::new(options, &sources, &inputs.units, &inputs.cluster, inputs.previous.as_deref());
-    let units: Vec<_> = (0..world.units.len()).into_par_iter().map(|position| Index::new(&world, position)).collect();
-    let chosen = choose(&units, wanted)?;
-    let evidence = Evidence::gather(&world, &units, &inputs);
+    let working_directory = options.absolute_working_directory()?;
+    let tree = FileTree::new(&sources, &Disk, &working_directory);
+    let inputs = read_inputs(&tree, options)?;
+    let world = inputs.world(options, &sources);
+    let units: Vec<_> = (0..world.clusters.len()).into_par_iter().map(|at| Index::new(&world, at)).collect();
+    let chosen = choose(&units, &inputs, wanted)?;
+    let evidence = Evidence::gather(&world, &units, &inputs, &tree);
     let wiring = Wiring::new(&units, &evidence);
     let tracers: Vec<_> =
         chosen.into_iter().map(|(unit, workload)| Tracer::new(unit, workload, &wiring, &evidence)).collect();
@@ -116,8 +119,12 @@ pub fn trace(options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
     Ok(Trace { sources, workloads, graph, other_findings, own_failure })
 }
 
-fn choose<'u, 'a>(units: &'u [Index<'a>], wanted: Option<&str>) -> Result<Vec<(&'u Index<'a>, Workload<'a>)>, Error> {
-    let is_asked_about = |(unit, it): &(&Index, Workload)| unit.unit.is_asked_about(it.object.id.position as usize);
+fn choose<'u, 'a>(
+    units: &'u [Index<'a>],
+    inputs: &Inputs,
+    wanted: Option<&str>,
+) -> Result<Vec<(&'u Index<'a>, Workload<'a>)>, Error> {
+    let is_asked_about = |(_, workload): &(&Index, Workload)| inputs.scope.includes(workload.object.id);
     let all = || units.iter().flat_map(|unit| unit.own.workloads().map(move |it| (unit, it))).filter(is_asked_about);
     let Some(wanted) = wanted else { return Ok(all().collect()) };
     let (kind, name) = wanted.split_once('/').map_or((None, wanted), |(kind, name)| (Some(kind), name));

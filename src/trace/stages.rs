@@ -6,8 +6,8 @@ use super::evidence::{Evidence, Found, is_within};
 use super::wiring::Wiring;
 use super::{StageTrace, Status, WorkloadTrace, requests};
 use crate::diagnostic::{ShellCommand, Stage};
-use crate::discover::{Unit, UnitKind};
 use crate::engine::merge::dry_run_command;
+use crate::fleet::{Unit, UnitKind};
 use crate::index::Index;
 use crate::model::{Object, ObjectId, Origin, Place, Workload};
 use crate::predict::network::{Direction, endpoints_command, isolating};
@@ -56,7 +56,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         self.add_findings(&companions, &mut stages);
         self.add_observations(&companions, &mut stages);
         stages.iter_mut().for_each(|stage| self.finish(stage));
-        let (unit, span) = (self.unit.unit.name.clone(), object.name_place().span());
+        let (unit, span) = (self.unit.unit_of(object).name.clone(), object.name_place().span());
         WorkloadTrace { object: object.report_name(), unit, span, stages }
     }
 
@@ -108,7 +108,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
         trace.command = match stage {
             Stage::Render => {
-                let Unit { name, folder, kind, .. } = self.unit.unit;
+                let Unit { name, folder, kind, .. } = self.unit.unit_of(object);
                 trace.facts.push(match kind {
                     UnitKind::Folder | UnitKind::Listed | UnitKind::Stdin => {
                         format!("{} parses", world.sources.file(object.node.span().file).name)
@@ -213,7 +213,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         } else if trace.facts.is_empty() && trace.unknowns.is_empty() {
             self.explain_silence(trace);
         }
-        if let Some(gap) = self.unit.gap_in(object.namespace()) {
+        if let Some(gap) = self.unit.unit_of(object).gap_in(object.namespace()) {
             let reason = if trace.stage == Stage::Render { format!(": {}", gap.reason) } else { String::new() };
             if trace.stage == Stage::Render || trace.unknowns.is_empty() {
                 trace.unknowns.push(format!("the unit is partly checked{reason}"));

@@ -29,6 +29,11 @@ fn not_passed(project: &Project, workload: &str, arguments: &[&str]) -> String {
     others.map(|stage| format!("{} {}", text(stage, "stage"), text(stage, "status"))).collect::<Vec<_>>().join(", ")
 }
 
+fn without_dump(project: Project) -> Project {
+    std::fs::remove_file(project.path().join("cluster.yaml")).expect("the example has a dump");
+    project
+}
+
 #[test]
 fn text_shows_each_stage_of_each_workload() {
     let run = trace(&example("", ""), &SETTLED);
@@ -38,7 +43,7 @@ fn text_shows_each_stage_of_each_workload() {
 
 #[test]
 fn text_says_what_would_settle_a_stage() {
-    let run = trace(&example("", ""), &["--kube-version", "1.34", "--workload", "deployment/api", "app"]);
+    let run = trace(&without_dump(example("", "")), &["--kube-version", "1.34", "--workload", "deployment/api", "app"]);
     assert_eq!(run.status, 0);
     insta::assert_snapshot!(run.stdout);
 }
@@ -75,8 +80,8 @@ fn a_stage_that_was_not_checked_never_passes() {
     );
     assert_eq!(after("kind: Node", "kind: ConfigMap"), "scheduling unknown");
 
-    let unresolved =
-        not_passed(&example("configMapRef: {name: api-settings}", "configMapRef: {name: x}"), "api", &["app"]);
+    let unresolved = without_dump(example("configMapRef: {name: api-settings}", "configMapRef: {name: x}"));
+    let unresolved = not_passed(&unresolved, "api", &["app"]);
     assert!(unresolved.contains("startup unknown") && unresolved.contains("traffic unknown"), "{unresolved}");
 
     let partly_checked = example("", "");

@@ -92,6 +92,7 @@ fn options(reader: &Reader, node: &Node) -> Result<Options, Error> {
         reader.optional(node, "rules", levels)?.map(|levels| Section { paths: None, lines: Vec::new(), levels });
     Ok(Options {
         root: Some(reader.root.to_owned()),
+        configuration: reader.file.path.clone(),
         kube_version: reader.optional(node, "kubeVersion", kube_version)?.unwrap_or_default(),
         namespace: reader.optional(node, "namespace", Reader::text)?,
         complete: reader.optional(node, "complete", Reader::switch)?.unwrap_or_default(),

@@ -59,7 +59,7 @@ impl<'a> Suppressions<'a> {
                 }
             }
         }
-        for (span, list) in world.units.iter().flat_map(|applied| &applied.objects).filter_map(annotation) {
+        for (span, list) in world.clusters.iter().flat_map(|applied| &applied.objects).filter_map(annotation) {
             for name in names(list) {
                 found.annotations.entry((span, name)).or_insert_with(|| {
                     found.all.push(Suppression { span, name, covers: None, is_used: false });
@@ -78,17 +78,27 @@ impl<'a> Suppressions<'a> {
     }
 
     /// Before units are merged, since an overlay may annotate its own copy of an object.
-    pub fn drop_annotated(&mut self, findings: &mut [Vec<Finding>]) {
-        if self.annotations.is_empty() {
-            return;
+    pub fn drop_annotated(&mut self, findings: &mut Vec<Finding>) {
+        if !self.annotations.is_empty() {
+            findings.retain(|it| !self.annotation_for(it).is_some_and(|at| self.accept(&it.diagnostic, &[at])));
         }
-        for of_unit in findings {
-            of_unit.retain(|finding| {
-                let (diagnostic, annotation) = (&finding.diagnostic, annotation(self.world.object(finding.subject())));
-                let position = annotation.and_then(|(span, _)| self.annotations.get(&(span, diagnostic.rule.id)));
-                !position.copied().is_some_and(|position| self.accept(diagnostic, &[position]))
-            });
-        }
+    }
+
+    fn annotation_for(&self, finding: &Finding) -> Option<usize> {
+        let (span, _) = annotation(self.world.object(finding.subject()))?;
+        self.annotations.get(&(span, finding.diagnostic.rule.id)).copied()
+    }
+
+    pub fn is_annotated(&self, finding: &Finding) -> bool {
+        self.annotation_for(finding).is_some() && !finding.diagnostic.is_internal_error()
+    }
+
+    /// For a few findings in any order.
+    pub fn is_commented(&self, diagnostic: &Diagnostic) -> bool {
+        let mut comments = self.comments.get(&(diagnostic.span.file, diagnostic.rule.id)).into_iter().flatten();
+        let offset = diagnostic.span.start as usize;
+        !diagnostic.is_internal_error()
+            && comments.any(|&position| self.all[position].covers.as_ref().is_some_and(|it| it.contains(&offset)))
     }
 
     /// Takes findings that are ordered by position within each file.
@@ -114,7 +124,8 @@ impl<'a> Suppressions<'a> {
         let is_accepted = !positions.is_empty() && !diagnostic.is_internal_error();
         if is_accepted {
             positions.iter().for_each(|&position| self.all[position].is_used = true);
-            self.dropped.entry((diagnostic.rule.id, diagnostic.span)).or_insert_with(|| diagnostic.clone());
+            let kept = self.dropped.entry((diagnostic.rule.id, diagnostic.span)).or_insert_with(|| diagnostic.clone());
+            kept.relevance = kept.relevance.max(diagnostic.relevance);
         }
         is_accepted
     }

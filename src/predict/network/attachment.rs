@@ -35,7 +35,7 @@ pub fn find_parent<'a>(unit: &Index<'a>, reference: At<'_, Reference>) -> Option
             only_definition(unit, kind, namespace, name).map_or(elsewhere, Lookup::Found)
         }
         Lookup::Absent(absence) if reference.namespace.is_none() => {
-            let stores = [&unit.own, &unit.world.cluster, unit.world.everything()];
+            let stores = [&unit.own, unit.live].into_iter().chain(unit.others());
             let namesake = stores.into_iter().find_map(|store| store.named(kind.0, kind.1, name).next());
             let forgotten = namesake.map(|parent| NearMiss {
                 help: format!("add `namespace: {}` to the reference", parent.namespace().unwrap_or_default()),

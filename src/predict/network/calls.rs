@@ -79,10 +79,7 @@ fn without_cluster_suffix(host: &str) -> Option<&str> {
 /// Reads `service`, `service.namespace` and `pod.service`, with or without the cluster's suffix.
 fn service_named<'a>(unit: &Index<'a>, host: &str, own_namespace: Option<&str>) -> Option<At<'a, Service>> {
     let find = |namespace, name| {
-        [&unit.own, &unit.world.cluster]
-            .into_iter()
-            .find_map(|store| store.find("", "Service", namespace, name))?
-            .typed()
+        [&unit.own, unit.live].into_iter().find_map(|store| store.find("", "Service", namespace, name))?.typed()
     };
     let qualified = without_cluster_suffix(host);
     match qualified.unwrap_or(host).split('.').collect::<Vec<_>>()[..] {

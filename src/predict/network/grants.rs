@@ -3,7 +3,7 @@
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use crate::index::{Index, Lookup, NearMiss, Unknown, World};
+use crate::index::{Index, Lookup, NearMiss, Store, Unknown};
 use crate::model::gateway::{GROUP, GrantFrom, GrantTo, ReferenceGrant};
 use crate::model::{At, Object, ObjectId, Origin, at, has_placeholder};
 use crate::support::spelling;
@@ -15,11 +15,9 @@ const MOST_COMPARED: usize = 32;
 struct Grants(HashMap<[EcoString; 3], Vec<ObjectId>>);
 
 impl Grants {
-    fn new(world: &World) -> Self {
+    fn new(store: &Store) -> Self {
         let mut grants: HashMap<_, Vec<_>> = HashMap::default();
-        let objects =
-            [world.everything(), &world.cluster].into_iter().flat_map(|it| it.of_kind(GROUP, "ReferenceGrant"));
-        for grant in objects.filter_map(Object::typed::<ReferenceGrant>) {
+        for grant in store.of_kind(GROUP, "ReferenceGrant").filter_map(Object::typed::<ReferenceGrant>) {
             let or_any =
                 |text: Option<&str>| EcoString::from(text.filter(|it| !has_placeholder(it)).unwrap_or_default());
             for (from, to) in grant.spec.from.iter().flat_map(|from| grant.spec.to.iter().map(move |to| (from, to))) {
@@ -90,9 +88,9 @@ pub fn find_grant<'a>(
         return Some(Lookup::Unknown(Unknown::Placeholder));
     }
     let request = Request { referrer, source, kind, namespace, name };
-    let grants = unit.world.memo(|| Grants::new(unit.world));
     let keys = [namespace, ""].into_iter().flat_map(|at| [source, ""].map(|from| [name, ""].map(|to| [at, from, to])));
-    let ids = keys.flatten().filter_map(|key| grants.0.get(&key.map(EcoString::from))).flatten();
+    let ids = keys.flatten().map(|key| key.map(EcoString::from));
+    let ids = ids.flat_map(|key| unit.tables(Grants::new).filter_map(move |grants| grants.0.get(&key))).flatten();
     let current = ids.map(|id| unit.object(*id)).filter(|it| it.id.origin == unit.origin || !unit.replaces(it));
     let is_at_hand = |grant: &Object| [unit.origin, Origin::Live].contains(&grant.id.origin) || unit.is_beside(grant);
     let mut is_elsewhere = false;
@@ -117,6 +115,6 @@ pub fn find_grant<'a>(
             help: format!("move the grant to namespace {namespace}: only the owner of the {kind} can give it"),
             ..NearMiss::other_namespace(misplaced.object(), Some(namespace))
         }),
-        None => grants_in(request.namespace).find_map(|grant| request.near_miss(grant, unit.options.complete)),
+        None => grants_in(request.namespace).find_map(|grant| request.near_miss(grant, unit.is_complete)),
     }))
 }

@@ -31,9 +31,9 @@ pub fn namespace_matches(unit: &Index, namespace: Option<&str>, selector: Select
     }
     let name = namespace.filter(|name| !has_placeholder(name))?;
     let written = namespace_definition(unit, name);
-    let labels = Labels { name, definitions: [written, unit.world.cluster.find("", "Namespace", None, name)] };
+    let labels = Labels { name, definitions: [written, unit.live.find("", "Namespace", None, name)] };
     let keys = || selector.pairs().map(|(key, _)| key).chain(selector.expressions.iter().map(|it| it.key.as_str()));
-    let is_built_in = unit.options.complete && matches!(name, "default" | "kube-system");
+    let is_built_in = unit.is_complete && matches!(name, "default" | "kube-system");
     let is_known = written.is_some() || is_built_in || keys().all(|key| key == NAME_LABEL);
     let is_templated = || {
         selector.pairs().any(|(_, value)| has_placeholder(value))
@@ -43,7 +43,6 @@ pub fn namespace_matches(unit: &Index, namespace: Option<&str>, selector: Select
 }
 
 pub fn namespace_definition<'a>(unit: &Index<'a>, name: &str) -> Option<&'a Object> {
-    let at_hand =
-        unit.own.find("", "Namespace", None, name).or_else(|| unit.world.cluster.find("", "Namespace", None, name));
+    let at_hand = unit.own.find("", "Namespace", None, name).or_else(|| unit.live.find("", "Namespace", None, name));
     at_hand.or_else(|| super::only_definition(unit, ("", "Namespace"), None, name))
 }

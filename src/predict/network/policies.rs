@@ -4,7 +4,7 @@ use k8s_openapi::api::networking::v1::{NetworkPolicy, NetworkPolicyPeer, Network
 
 use super::ports::protocol;
 use super::{Port, any_of, is_same_namespace, namespace_matches, pod_port};
-use crate::index::Index;
+use crate::index::{Index, Store};
 use crate::model::{At, Object, Place, Workload, at, has_placeholder};
 use crate::schema::selector::Selector;
 
@@ -123,16 +123,15 @@ impl<'c> Connection<'c> {
     }
 
     fn may_be_allowed_elsewhere(&self, unit: &Index) -> bool {
-        let (world, namespace) = (unit.world, self.workload.object.namespace());
-        let has_other_policies = world.memo(|| {
-            HasOtherPolicies(
-                world.all_objects().any(|it| OTHER_POLICIES.iter().any(|(group, kind)| it.is(group, kind))),
-            )
-        });
-        let nearby = world.everything().in_namespace("networking.k8s.io", "NetworkPolicy", namespace);
+        let namespace = self.workload.object.namespace();
+        let find_other_policies = |store: &Store| {
+            HasOtherPolicies(OTHER_POLICIES.iter().any(|(group, kind)| store.of_kind(group, kind).next().is_some()))
+        };
+        let nearby =
+            unit.others().into_iter().flat_map(|it| it.in_namespace("networking.k8s.io", "NetworkPolicy", namespace));
         let others = nearby.take(MOST_ELSEWHERE).filter(|it| it.id.origin != unit.origin && !unit.replaces(it));
         let mut others = others.filter_map(Object::typed);
-        has_other_policies.0
+        unit.tables(find_other_policies).any(|has_other_policies| has_other_policies.0)
             || others.any(|policy: At<NetworkPolicy>| {
                 policy.pod_selector().0.matches(&self.workload)
                     && policy.isolates(self.direction)

@@ -1,6 +1,6 @@
 //! Finds what a route, an Ingress or a Gateway refers to.
 
-use crate::discover::UnitKind;
+use crate::fleet::UnitKind;
 use crate::index::{Absence, Index, Lookup, NearMiss, Unknown, stem};
 use crate::model::Object;
 
@@ -23,7 +23,7 @@ pub fn find_target<'a>(
         answer => return answer,
     };
     let find = |name: &str| unit.own.find(group, kind, namespace, name);
-    let is_built = unit.unit.kind != UnitKind::Folder;
+    let is_built = unit.unit_of(referrer).kind != UnitKind::Folder;
     let renamed = is_built.then(|| with_affixes_of(&referrer.name, name).find_map(|name| find(&name))).flatten();
     if let Some(renamed) = renamed {
         let help = format!(
@@ -52,7 +52,7 @@ fn with_affixes_of<'s>(renamed: &'s str, name: &'s str) -> impl Iterator<Item = 
     prefixes.chain([""]).flat_map(with_prefix)
 }
 
-/// The only object of this name in all units. A cluster shares its Gateways and Namespaces, so one definition is
+/// The only object of this name in sight. A cluster shares its Gateways and Namespaces, so one definition is
 /// worth checking against, though never for an error.
 pub fn only_definition<'a>(
     unit: &Index<'a>,
@@ -60,7 +60,7 @@ pub fn only_definition<'a>(
     namespace: Option<&str>,
     name: &str,
 ) -> Option<&'a Object> {
-    let mut definitions = unit.world.everything().named_in(group, kind, namespace, name);
+    let mut definitions = unit.written().flat_map(|store| store.named_in(group, kind, namespace, name));
     let is_named = |object: &&Object| object.is_cluster_scoped || (namespace.is_some() && object.namespace.is_some());
     definitions.next().filter(is_named).filter(|_| definitions.next().is_none())
 }

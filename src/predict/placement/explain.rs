@@ -64,7 +64,7 @@ impl Explanation<'_, '_, '_> {
         let node = &scene.nodes[nodes[0].0];
         let blocker = nodes.iter().filter_map(|(_, blocker)| *blocker).find(|&other| other != self.index);
         let blocker = blocker.map(|other| &scene.pods[other]);
-        let is_complete = scene.unit.options.complete && scene.unit.unit.gaps.is_empty();
+        let is_complete = scene.unit.is_complete && scene.unit.is_whole();
         let (words, help) = match filter {
             Filter::NodeName => {
                 self.marks.push(Mark::new(at!(spec.node_name), "only this Node will do"));
@@ -174,7 +174,7 @@ impl Explanation<'_, '_, '_> {
         // A device plugin that is being installed would add the resource.
         let is_offered =
             (0..scene.nodes.len()).any(|node| scene.allocatable[node * scene.resources.len() + resource] > 0);
-        self.is_certain &= is_offered || scene.unit.options.complete;
+        self.is_certain &= is_offered || scene.unit.is_complete;
 
         if let Some(setting) = pod.effective.largest(Side::Request, name) {
             let words = match setting.provenance {

@@ -176,5 +176,5 @@ pub fn has_unknown_peer(scene: &Scene, index: usize) -> bool {
     let Some(selector) = pod.near.first().and_then(|term| term.label_selector.as_ref()) else { return false };
     let is_elsewhere = |it: Workload| it.object.id.origin != unit.origin;
     scene.requests[index].peers.near.iter().any(|&peer| scene.pods[peer].role == Role::Unplaced)
-        || (unit.world.units.len() > 1 && unit.world.everything().matching(None, selector.into()).any(is_elsewhere))
+        || unit.others().is_some_and(|others| others.matching(None, selector.into()).any(is_elsewhere))
 }

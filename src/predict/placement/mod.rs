@@ -32,11 +32,11 @@ use crate::index::Index;
 
 pub fn has_nodes(unit: &Index) -> bool {
     !unit.options.node_pools.is_empty()
-        || unit.world.cluster.of_kind("", "Node").next().is_some()
-        || unit.world.cluster.of_kind(crate::model::pool::GROUP, "NodePool").next().is_some()
+        || unit.live.of_kind("", "Node").next().is_some()
+        || unit.live.of_kind(crate::model::pool::GROUP, "NodePool").next().is_some()
 }
 
 /// Computed once per unit. `None` when no Nodes are given.
 pub fn plan<'u>(unit: &'u Index) -> Option<&'u Plan> {
-    has_nodes(unit).then(|| unit.memo(|| planner::plan(&scene::Scene::new(unit))))
+    has_nodes(unit).then(|| unit.memo(|| planner::plan(&scene::Scene::new(&unit.as_a_whole()))))
 }

@@ -51,7 +51,7 @@ pub struct Node<'a> {
 impl<'a> Node<'a> {
     /// Also says whether Nodes were left out.
     pub fn all(unit: &Index<'a>) -> (Vec<Self>, bool) {
-        let cluster = &unit.world.cluster;
+        let cluster = unit.live;
         let mut nodes: Vec<_> = cluster.of_kind("", "Node").filter_map(Object::typed).map(Self::reported).collect();
         let in_files = cluster.of_kind(pool::GROUP, "NodePool").filter_map(Object::typed::<pool::NodePool>);
         let in_files = in_files.map(|pool| (&pool.value.spec, Some(pool.object())));

@@ -81,8 +81,7 @@ fn most_beside(of_many: &Capacity, state: &State, many: &[i64], one: &[i64]) -> 
 /// Whether the cluster shows all of its Pods ready, with this very template. They stay, wherever they are.
 pub fn runs_already(scene: &Scene, index: usize, pods: i64) -> bool {
     let new = scene.pods[index].workload();
-    let live =
-        scene.unit.world.cluster.find(&new.object.group, &new.object.kind, new.object.namespace(), &new.object.name);
+    let live = scene.unit.live.find(&new.object.group, &new.object.kind, new.object.namespace(), &new.object.name);
     live.and_then(Workload::of).is_some_and(|live| {
         let status = |field| live.object.node.get_path(&["status", field]);
         let ready = status("readyReplicas").or(status("numberReady")).and_then(Node::as_int);

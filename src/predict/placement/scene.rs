@@ -96,7 +96,7 @@ impl<'u, 'a> Scene<'u, 'a> {
 
     fn add_pods(&mut self) {
         let unit = self.unit;
-        let existing: Vec<_> = unit.world.cluster.workloads().filter(|it| !unit.accounts_for(it.object)).collect();
+        let existing: Vec<_> = unit.live.workloads().filter(|it| !unit.accounts_for(it.object)).collect();
         let (running, controllers): (Vec<_>, Vec<_>) =
             existing.iter().partition(|it| matches!(it.controller, Controller::Pod));
         let owner = |pod: &&Workload<'a>| {
@@ -203,7 +203,7 @@ fn resources_of<'a>(unit: &Index<'a>) -> Vec<&'a str> {
 
 /// Pools state their own range, so only a dump can hide Nodes that are yet to come.
 fn has_autoscaler(unit: &Index, nodes: &[Node]) -> bool {
-    let cluster = &unit.world.cluster;
+    let cluster = unit.live;
     let runs_autoscaler = || cluster.workloads().any(|it| it.object.name.contains("cluster-autoscaler"));
     !nodes.iter().any(Node::is_pooled)
         && (nodes.iter().any(Node::is_autoscaled)

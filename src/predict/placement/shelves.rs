@@ -171,9 +171,9 @@ struct Stock {
 
 impl Stock {
     fn of<'u>(unit: &'u Index) -> &'u Self {
-        unit.world.memo(|| {
+        unit.memo_of_sight(|| {
             let mut stock = Self::default();
-            let stores = [unit.world.everything(), &unit.world.cluster];
+            let stores = unit.in_sight().collect::<Vec<_>>();
             let volumes = stores.iter().flat_map(|store| store.of_kind("", "PersistentVolume"));
             volumes.filter_map(Object::typed).for_each(|volume| stock.add(volume));
             stock

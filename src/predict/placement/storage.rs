@@ -56,7 +56,7 @@ pub fn default_class<'a>(unit: &Index<'a>) -> Option<At<'a, StorageClass>> {
 pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
     let (object, spec) = (claim.object(), claim.spec);
     let live = (claim.source == ClaimSource::Object)
-        .then(|| unit.world.cluster.find("", "PersistentVolumeClaim", object.namespace(), claim.name))
+        .then(|| unit.live.find("", "PersistentVolumeClaim", object.namespace(), claim.name))
         .flatten()
         .and_then(Object::typed::<PersistentVolumeClaim>);
     if let Some(live) =
@@ -65,7 +65,7 @@ pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
         let volume = live.spec.as_ref().and_then(|spec| unit.find(None, spec.volume_name.as_ref()?).found());
         return volume.map_or(Binding::Bound, |volume| Binding::Static(Volumes::new([volume], unit)));
     }
-    let default = || Some(default_class(unit)?.object().name.as_str()).or(unit.options.complete.then_some(""));
+    let default = || Some(default_class(unit)?.object().name.as_str()).or(unit.is_complete.then_some(""));
     let class = claim.class().map(|class| class.value.as_str()).or_else(default);
     if class.is_some_and(has_placeholder) {
         return Binding::Unknown(Unknown::Placeholder);
@@ -195,7 +195,7 @@ pub fn claims_to_make(template: &Claim, workload: &Workload, unit: &Index) -> i6
     let first = i64::from(set.spec.ordinals.as_ref().and_then(|it| it.start).unwrap_or_default());
     let exists = |ordinal: &i64| {
         let name = format!("{}-{}-{ordinal}", template.name, set.object().name);
-        [&unit.own, &unit.world.cluster]
+        [&unit.own, unit.live]
             .iter()
             .any(|it| it.find("", "PersistentVolumeClaim", set.object().namespace(), &name).is_some())
     };

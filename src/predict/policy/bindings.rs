@@ -29,8 +29,8 @@ pub struct Bound {
 pub fn in_force<'u>(unit: &'u Index) -> &'u Vec<Bound> {
     type Binding = ValidatingAdmissionPolicyBinding;
     unit.memo(|| {
-        let anywhere =
-            (unit.world.units.len() > 1).then(|| unit.world.everything().of_kind(Binding::GROUP, Binding::KIND));
+        let unit = &unit.as_a_whole();
+        let anywhere = unit.others().map(|others| others.of_kind(Binding::GROUP, Binding::KIND));
         let beside = anywhere.into_iter().flatten().filter(|it| it.id.origin != unit.origin && unit.is_beside(it));
         let bindings = unit.all_objects(Binding::GROUP, Binding::KIND).chain(beside);
         bindings.filter_map(|binding| bind(binding.id, binding.typed::<Binding>()?.value, unit)).collect()

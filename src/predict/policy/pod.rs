@@ -70,10 +70,10 @@ pub fn admit(pod: &mut Node, workload: &Workload, unit: &Index) {
         );
         fill(spec, &[("priority", UNKNOWN), ("preemptionPolicy", UNKNOWN)]);
         let may_inherit = [
-            ("imagePullSecrets", account.map_or(!unit.options.complete, |it| it.image_pull_secrets.is_some())),
+            ("imagePullSecrets", account.map_or(!unit.is_complete, |it| it.image_pull_secrets.is_some())),
             (
                 "priorityClassName",
-                !unit.options.complete || unit.all_objects("scheduling.k8s.io", "PriorityClass").next().is_some(),
+                !unit.is_complete || unit.all_objects("scheduling.k8s.io", "PriorityClass").next().is_some(),
             ),
             ("nodeSelector", written.runtime_class_name.is_some()),
             ("overhead", written.runtime_class_name.is_some()),

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::pod;
-use crate::discover::Apply;
+use crate::fleet::Apply;
 use crate::index::{Index, gateway_kind};
 use crate::model::{Controller, LAST_APPLIED, Object, Workload};
 use crate::schema::cel::{UNKNOWN, Val};
@@ -133,7 +133,7 @@ impl Seen {
         if object.is("", "Namespace") {
             add("metadata.labels", crate::predict::network::NAME_LABEL, &object.name);
         }
-        if unit.unit.apply != Apply::ServerSide && object.id.origin == unit.origin {
+        if unit.unit_of(object).apply != Apply::ServerSide && object.id.origin == unit.origin {
             add("metadata.annotations", LAST_APPLIED, "${copy}");
         }
         Self { node, has_known_defaults }

@@ -198,11 +198,11 @@ impl<'a> Meter<'_, 'a> {
             _ if self.measure.counts("batch", "Job") => ("batch", "Job"),
             _ => (example.group.as_str(), example.kind.as_str()),
         };
-        let existing = unit.world.cluster.in_namespace(group, kind, quota.namespace());
+        let existing = unit.live.in_namespace(group, kind, quota.namespace());
         let (ours, theirs): (Vec<_>, Vec<_>) = existing.partition(|object| unit.accounts_for(object));
         let listed = self.sum(theirs.iter().copied());
 
-        let live = unit.world.cluster.find("", "ResourceQuota", quota.namespace(), &quota.name);
+        let live = unit.live.find("", "ResourceQuota", quota.namespace(), &quota.name);
         let reported = live.and_then(|live| Amount::parse(live.node.get_path(&["status", "used", line])?.text()?));
         let Some(reported) = reported else {
             // The control plane puts one of each into every namespace.
@@ -216,7 +216,7 @@ impl<'a> Meter<'_, 'a> {
         let taken_by_unit = if ours.is_empty() { self.sum(earlier) } else { self.sum(ours.iter().copied()) };
         let likely = listed.max(reported - taken_by_unit);
         // Without the objects behind the figure, nothing says that they are not the unit's own.
-        let is_certain = unit.options.complete || !(ours.is_empty() && theirs.is_empty());
+        let is_certain = unit.is_complete || !(ours.is_empty() && theirs.is_empty());
         (if is_certain { likely } else { listed }, likely)
     }
 }

@@ -73,6 +73,13 @@ pub struct References {
     pub files: Vec<PathBuf>,
 }
 
+impl References {
+    /// The kustomization's own file, and those that it names.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(&self.file).chain(&self.files).map(PathBuf::as_path)
+    }
+}
+
 pub struct Kustomization {
     pub folder: PathBuf,
     /// Conformed to its shape.

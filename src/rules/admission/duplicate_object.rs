@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashMapExt};
 
 use crate::diagnostic::Severity;
-use crate::discover::UnitKind;
+use crate::fleet::marked;
 use crate::rules::prelude::*;
 use crate::schema::is_same;
 
@@ -9,6 +9,8 @@ check!(admission / "duplicate-object", unit: check);
 
 /// Two files that share this many objects are alternatives, such as two editions of one installer.
 const SHARED_BY_ALTERNATIVES: usize = 3;
+
+const APPLY_POLICY: &str = "kustomize.toolkit.fluxcd.io/ssa";
 
 fn check(unit: &Index, report: &mut Report) {
     let mut latest = HashMap::with_capacity(unit.objects.len());
@@ -20,13 +22,17 @@ fn check(unit: &Index, report: &mut Report) {
     let mut shared: HashMap<_, usize> = HashMap::new();
     pairs.iter().for_each(|pair| *shared.entry(files(pair)).or_default() += 1);
     // One repeat is a slip. Several pairs of files with repeats make a folder of examples.
-    let is_of_examples =
-        unit.unit.kind == UnitKind::Folder && shared.keys().filter(|(one, other)| one != other).count() > 1;
+    let has_many_repeats = shared.keys().filter(|(one, other)| one != other).count() > 1;
     for pair @ &(earlier, later) in &pairs {
+        if !earlier.shares_unit_with(later) {
+            check_rivals(earlier, later, unit, report);
+            continue;
+        }
         let (first, second) = files(pair);
+        let is_of_examples = has_many_repeats && unit.is_loose(later);
         let are_alternatives = first != second
             && (is_of_examples || shared[&(first, second)] >= SHARED_BY_ALTERNATIVES)
-            && !unit.options.complete;
+            && !unit.is_complete;
         // Files often repeat the Namespace that they need.
         let is_harmless = are_alternatives || (later.is("", "Namespace") && is_same(&earlier.node, &later.node));
         report
@@ -40,4 +46,20 @@ fn check(unit: &Index, report: &mut Report) {
             .symptom("kubectl applies both and the last one wins; Kustomize and Flux refuse the pair")
             .help("remove one, or give it another name");
     }
+}
+
+/// Two units of one cluster. Many bring their own Namespace along, and Flux can be told to share an object.
+fn check_rivals(earlier: &Object, later: &Object, unit: &Index, report: &mut Report) {
+    let is_shared = |object: &Object| {
+        ["Merge", "IfNotPresent", "Ignore"].iter().any(|policy| marked(&object.node, APPLY_POLICY, policy))
+    };
+    if later.is("", "Namespace") || is_same(&earlier.node, &later.node) || is_shared(earlier) || is_shared(later) {
+        return;
+    }
+    let (first, second) = (&unit.unit_of(earlier).name, &unit.unit_of(later).name);
+    report
+        .warning(later, format!("{later} is applied to one cluster by {first} and by {second}, in different forms"))
+        .related(earlier, "also defined here")
+        .symptom("each reconciliation undoes the other's")
+        .help("let one of them own it");
 }

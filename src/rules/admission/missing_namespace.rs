@@ -13,12 +13,12 @@ fn check(unit: &Index, report: &mut Report) {
         let Some(name) = object.namespace().filter(|name| !seen.contains(name)) else { continue };
         // A namespace that only the deployer names is the deployer's to provide.
         let written = object.place().key("metadata").key("namespace");
-        if !written.exists() && (!unit.options.complete || unit.unit.namespace.is_some()) {
+        if !written.exists() && (!unit.is_complete || unit.unit_of(object).namespace.is_some()) {
             continue;
         }
         seen.insert(name);
         let Lookup::Absent(absence) = unit.find::<Namespace>(None, name) else { continue };
-        if !unit.world.has_objects_in(name) {
+        if !unit.live.has_objects_in(name) {
             report
                 .absent(written, absence, format!("{object} is in Namespace {name}, which is not there"))
                 .symptom(format!(

@@ -68,8 +68,7 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
     if let Some((subject, name, Breach { fact, value, bound })) = of_containers.or_else(of_pod) {
         let default = value.filter(|value| value.object.id != object.id);
         // Another LimitRange may supply what is missing, and which of two supplies a default is chance.
-        let is_certain =
-            if value.is_none() { unit.options.complete } else { default.is_none() || ranges().count() == 1 };
+        let is_certain = if value.is_none() { unit.is_complete } else { default.is_none() || ranges().count() == 1 };
         let place = within(object, value.filter(|_| default.is_none()).unwrap_or(name));
         let finding = report.add(
             if is_certain { Severity::Error } else { Severity::Warning },

@@ -94,8 +94,9 @@ impl Overdraft<'_, '_> {
         let is_one_too_much = account.others + charge.each > account.limit;
         let place = within(object, if is_one_too_much { charge.place.or(count) } else { count.or(charge.place) });
         // The server enforces a quota from when it exists.
-        let comes_first =
-            quota.id.origin == Origin::Live || quota.id < object.id || unit.earlier_object(quota).is_some();
+        let comes_first = quota.id.origin == Origin::Live
+            || (quota.shares_unit_with(object) && quota.id < object.id)
+            || unit.earlier_object(quota).is_some();
         let is_certain = self.is_certain && (charge.payer != Payer::Object || comes_first);
         let finding = report.add(if is_certain { Severity::Error } else { Severity::Warning }, place, message);
         match &workload {
@@ -133,7 +134,7 @@ fn record_facts(accounts: &[Account], unit: &Index, report: &mut Report) {
     for workload in unit.own.workloads() {
         let namespace = workload.object.namespace();
         let has_quota = unit.all_in::<ResourceQuota>(namespace).any(|it| it.object().namespace() == namespace);
-        match (has_quota, unit.options.complete) {
+        match (has_quota, unit.is_complete) {
             (true, _) => {}
             (false, true) => report.fact(workload.object, "its namespace has no ResourceQuota"),
             (false, false) => report.unknown(

@@ -26,7 +26,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
             let container = it.container;
             let place = at!(container.resources?).map_or(at!(container.name).place, Into::into);
             // A LimitRange that is not at hand could fill the gap.
-            (!lacks.is_empty()).then_some((container.value.name.as_str(), place, lacks, unit.options.complete))
+            (!lacks.is_empty()).then_some((container.value.name.as_str(), place, lacks, unit.is_complete))
         });
         let lacking = lacking.or_else(|| {
             let sidecar = pod.injected.filter(|_| !has_range())?;

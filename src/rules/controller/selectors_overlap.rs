@@ -1,5 +1,4 @@
 use crate::diagnostic::Severity;
-use crate::discover::UnitKind;
 use crate::model::Controller;
 use crate::rules::prelude::*;
 
@@ -36,7 +35,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         ),
     };
     // Files of different kinds in one plain folder are often alternatives, or steps of a tutorial.
-    let is_loose = unit.unit.kind == UnitKind::Folder && !unit.options.complete;
+    let is_loose = unit.is_loose(object);
     let may_be_alternative =
         is_loose && other.object.kind != object.kind && other.object.node.span().file != object.node.span().file;
     report

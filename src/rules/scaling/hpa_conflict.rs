@@ -1,7 +1,6 @@
 use std::sync::Arc;
 
 use crate::diagnostic::Severity;
-use crate::discover::UnitKind;
 use crate::model::{Autoscaler, ObjectId, Origin};
 use crate::rules::prelude::*;
 
@@ -17,7 +16,7 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
         (origin != Origin::Live, target.is_some_and(|target| target.id.origin != origin), it.object.id)
     };
     // A plain folder may hold alternatives, of which one is applied.
-    let is_certain = unit.options.complete || unit.unit.kind != UnitKind::Folder;
+    let is_certain = !unit.is_loose(autoscaler.object);
     let severity = if is_certain { Severity::Error } else { Severity::Warning };
 
     let Autoscaler { object, target_group, target_kind, target_name, .. } = autoscaler;

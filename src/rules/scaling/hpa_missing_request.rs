@@ -25,14 +25,16 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
             continue;
         };
         let is_from_other_unit = |range: &Object| range.id.origin != unit.origin;
-        if !unit.options.complete
-            && unit.world.everything().in_namespace("", "LimitRange", namespace).any(is_from_other_unit)
+        if !unit.is_complete
+            && unit
+                .others()
+                .is_some_and(|others| others.in_namespace("", "LimitRange", namespace).any(is_from_other_unit))
         {
             return report
                 .unknown(target.object, "a LimitRange of another unit may supply the request that is measured");
         }
         // Outside `--complete`, a LimitRange of the cluster may supply the request.
-        let is_certain = unit.options.complete && !workload.is_batch();
+        let is_certain = unit.is_complete && !workload.is_batch();
         let resource = metric.resource;
         let message = format!(
             "{autoscaler} measures {resource} against the request, but container {} of {workload} has none",

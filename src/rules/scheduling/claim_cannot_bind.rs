@@ -133,7 +133,7 @@ fn compete<'a, 'r>(
         need.observe(|object| report.fact(object, format_args!("{claim} finds a PersistentVolume")));
         return None;
     };
-    let is_certain = is_proven && (is_named || (unit.options.complete && unit.unit.gaps.is_empty()));
+    let is_certain = is_proven && (is_named || (unit.is_complete && unit.is_whole()));
     let message = format!(
         "{claim} needs {}, but {} that suit it {} free, and nothing provisions more",
         counted(need.count, "volume"),

@@ -21,7 +21,7 @@ fn check(unit: &Index, report: &mut Report) {
     let mut holders: HashMap<ObjectId, Place> = HashMap::default();
     let lasting = unit.own.workloads().filter(|it| !it.is_batch());
     let batch = unit.own.workloads().filter(Workload::is_batch);
-    for workload in unit.world.cluster.workloads().filter(is_running).chain(lasting).chain(batch) {
+    for workload in unit.live.workloads().filter(is_running).chain(lasting).chain(batch) {
         for name in workload.claim_names() {
             let claim = unit.find::<PersistentVolumeClaim>(workload.object.namespace(), &name).found();
             let Some((claim, mode)) = claim.zip(claim.and_then(single_pod_mode)) else { continue };

@@ -14,7 +14,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         return;
     };
     // Many DaemonSets ship for a kind of Node that a cluster may never have.
-    let severity = if unit.options.complete && !plan.is_elastic { Severity::Warning } else { Severity::Note };
+    let severity = if unit.is_complete && !plan.is_elastic { Severity::Warning } else { Severity::Note };
     report.unknown(workload.object, "it selects none of the Nodes, so no Pod was placed");
     report
         .shortage(workload.object, None, shortage, format!("{workload} runs on no Node"), unit)

@@ -15,7 +15,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     }
     let message = format!("the Pods of {workload} wait at the gate {}, which nothing at hand lifts", gate.name);
     report
-        .add(if unit.options.complete { Severity::Warning } else { Severity::Note }, gate, message)
+        .add(if unit.is_complete { Severity::Warning } else { Severity::Note }, gate, message)
         .symptom("the Pods stay SchedulingGated")
         .help("remove the gate, or run the controller that lifts it");
 }

@@ -13,8 +13,8 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     for (_, container) in workload.containers().filter(|(_, it)| it.image_pull_policy.as_deref() == Some("Never")) {
         let Some(text) = container.image.as_deref() else { continue };
         let image = Image::split(text);
-        let on_nodes = unit.world.memo(|| {
-            let nodes = unit.world.cluster.of_kind("", "Node").filter_map(Object::typed::<Node>);
+        let on_nodes = unit.live.memo(|| {
+            let nodes = unit.live.of_kind("", "Node").filter_map(Object::typed::<Node>);
             let images = nodes.filter_map(|node| node.value.status.as_ref()?.images.as_ref()).flatten();
             ImagesOnNodes(
                 images.flat_map(|it| it.names.iter().flatten()).map(|it| full_name(Image::split(it))).collect(),

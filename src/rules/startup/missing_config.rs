@@ -2,7 +2,7 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use super::config_symptom;
-use crate::index::{Absence, Config, Key, NearMiss, SECRETS_STORE_GROUP};
+use crate::index::{Absence, Config, Key, NearMiss, SECRETS_STORE_GROUP, Store};
 use crate::model::{ConfigKind, ConfigReference, Place};
 use crate::rules::prelude::*;
 
@@ -20,7 +20,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         let reference = &same[0];
         let absence = match unit.find_config(reference.kind, workload.object.namespace(), &reference.name) {
             Lookup::Found(Config::Made(made)) if is_never_synced(made.place.object, unit) => {
-                Absence { is_certain: unit.options.complete, near_miss: Some(not_mounted(made.place)) }
+                Absence { is_certain: unit.is_complete, near_miss: Some(not_mounted(made.place)) }
             }
             Lookup::Found(_) => continue,
             Lookup::Unknown(why) => {
@@ -61,14 +61,13 @@ struct MountedProviderClasses(HashSet<EcoString>);
 
 /// The secrets store creates a Secret only while some Pod mounts its SecretProviderClass.
 fn is_never_synced(maker: &Object, unit: &Index) -> bool {
-    let mounted = || {
-        let workloads = unit.world.everything().workloads().chain(unit.world.cluster.workloads());
-        let volumes = workloads.flat_map(|workload| workload.mounted_volumes());
+    let mounted = |store: &Store| {
+        let volumes = store.workloads().flat_map(|workload| workload.mounted_volumes());
         let classes =
             volumes.filter_map(|it| it.value.csi.as_ref()?.volume_attributes.as_ref()?.get("secretProviderClass"));
         MountedProviderClasses(classes.map(EcoString::from).collect())
     };
-    maker.group == SECRETS_STORE_GROUP && unit.unit.gaps.is_empty() && !unit.world.memo(mounted).0.contains(&maker.name)
+    maker.group == SECRETS_STORE_GROUP && unit.is_whole() && !unit.tables(mounted).any(|it| it.0.contains(&maker.name))
 }
 
 fn not_mounted(place: Place<'_>) -> NearMiss<'_> {

@@ -84,7 +84,7 @@ fn report_absent(
     }
     finding.help(format!("add the key to {reference}, or mark the reference `optional: true`"));
     // An object with no keys at all is usually there for a program or a person to fill in.
-    if keys.is_empty() && !unit.options.complete {
+    if keys.is_empty() && !unit.is_complete {
         finding.at_most(Severity::Warning);
     }
 }

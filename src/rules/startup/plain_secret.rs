@@ -1,4 +1,4 @@
-use crate::discover::UnitKind;
+use crate::fleet::UnitKind;
 use crate::index::Config;
 use crate::model::has_placeholder;
 use crate::rules::prelude::*;
@@ -7,7 +7,7 @@ check!(startup / "plain-secret", object: check);
 
 fn check(object: &Object, unit: &Index, report: &mut Report) {
     // What arrives through a pipe may have been decrypted on the way.
-    if !object.is("", "Secret") || unit.unit.kind == UnitKind::Stdin {
+    if !object.is("", "Secret") || unit.unit_of(object).kind == UnitKind::Stdin {
         return;
     }
     let secret = Config::Written(object);

@@ -43,7 +43,7 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
         let Some(claim @ Claim { spec, .. }) = claim.found().and_then(Claim::of) else { continue };
         let Some(modes) = at!(spec.access_modes?).filter(|modes| **modes == ["ReadWriteOnce"]) else { continue };
         let storage = storage(&claim, unit);
-        if storage == Storage::NotAttached || unit.world.cluster.of_kind("", "Node").take(2).count() == 1 {
+        if storage == Storage::NotAttached || unit.live.of_kind("", "Node").take(2).count() == 1 {
             continue;
         }
         let sharing = with_other_workload(workload, &name, unit).or_else(|| among_own_pods(workload, storage, unit));

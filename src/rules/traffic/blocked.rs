@@ -46,7 +46,7 @@ impl<'a> Blocked<'a> {
     ) -> Option<&'r mut Finding> {
         // The policy with the narrowest selector is the one that was written for these Pods.
         let policy = *self.policies.iter().max_by_key(|policy| policy.pod_selector().0.pairs().count())?;
-        let is_complete = unit.options.complete && unit.gap_in(policy.object().namespace()).is_none();
+        let is_complete = unit.is_complete && unit.gap_in(policy.object().namespace()).is_none();
         let severity = if is_complete || self.near_miss.is_some() { Severity::Warning } else { Severity::Note };
         if severity == Severity::Note {
             report.unknown(workload.object, format_args!("{message}; --cluster with --complete would settle it"));

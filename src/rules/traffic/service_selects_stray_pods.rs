@@ -15,7 +15,7 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     let is_alternative = |workload: Workload| unit.may_be_alternatives(workload.object, service.object());
     let has_alternatives = || {
         let question = format_args!("apart from {:?}", service.object().node.span().file);
-        unit.holds_alternatives() && workloads.answer(question, || workloads.iter().any(is_alternative))
+        unit.holds_alternatives(service.object()) && workloads.answer(question, || workloads.iter().any(is_alternative))
     };
     if workloads.len() < 2 || has_alternatives() {
         return;

@@ -1,7 +1,7 @@
 use k8s_openapi::api::core::v1::Service;
 
 use super::NO_ENDPOINTS;
-use crate::index::{Namesakes, NearMiss, Unknown};
+use crate::index::{Namesakes, NearMiss, Store, Unknown};
 use crate::model::Place;
 use crate::predict::network::{all_routes, endpoints_command, service_ports};
 use crate::rules::prelude::*;
@@ -21,20 +21,21 @@ struct ByService(Namesakes);
 
 struct IsInMesh(bool);
 
+impl ByService {
+    fn new(store: &Store) -> Self {
+        let slices = store.of_kind(SLICE.0, SLICE.1).filter_map(|slice| Some((slice.label(SERVICE_LABEL)?, slice)));
+        let lists = slices.chain(store.of_kind("", "Endpoints").map(|endpoints| (endpoints.name.as_str(), endpoints)));
+        Self(Namesakes::new(lists.map(|(name, list)| (name, list.namespace(), list.id))))
+    }
+}
+
 fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     if service.pod_selector().is_some() || service.is_of_type("ExternalName") {
         return;
     }
-    let (object, world) = (service.object(), unit.world);
-    let by_service = world.memo(|| {
-        let mut lists = Vec::new();
-        for store in [world.everything(), &world.cluster] {
-            lists.extend(store.of_kind(SLICE.0, SLICE.1).filter_map(|it| Some((it.label(SERVICE_LABEL)?, it))));
-            lists.extend(store.of_kind("", "Endpoints").map(|it| (it.name.as_str(), it)));
-        }
-        ByService(Namesakes::new(lists.into_iter().map(|(name, list)| (name, list.namespace(), list.id))))
-    });
-    let lists = by_service.0.get(&object.name, object.namespace()).map(|id| world.object(id));
+    let object = service.object();
+    let lists = unit.tables(ByService::new).flat_map(|table| table.0.get(&object.name, object.namespace()));
+    let lists = lists.map(|id| unit.world.object(id));
     let is_current = |list: &&Object| list.id.origin == unit.origin || !unit.replaces(list);
     let lists: Vec<_> = lists.filter(|list| list.may_be_in(object.namespace())).filter(is_current).collect();
     if lists.is_empty() { report_absent(service, unit, report) } else { check_port_names(service, &lists, report) }

@@ -1,14 +1,16 @@
-//! The merge base of a change, read from git without touching the work tree.
+//! What git knows of a project. Git is asked for it; nothing inside `.git` is read.
 
-mod commit;
+mod checkout;
 mod process;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 
-pub use commit::Commit;
+pub use checkout::Checkout;
+pub use snapshot::Snapshot;
 
 use self::process::Git;
-use super::normalize;
+use super::{FileSystem, normalize};
 
 const FETCH_HISTORY: &str = "run `git fetch --unshallow`, or set `fetch-depth: 0` for actions/checkout or \
                              `GIT_DEPTH: 0` in GitLab CI";
@@ -18,15 +20,20 @@ pub struct Repository {
 }
 
 /// The nearest folder at or above `folder` that has a `.git`.
-pub fn repository_top(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").exists())
+pub fn repository_top<'p>(filesystem: &dyn FileSystem, folder: &'p Path) -> Option<&'p Path> {
+    folder.ancestors().find(|folder| filesystem.kind(&folder.join(".git")).is_ok())
 }
 
 /// Errors are whole sentences for the user.
 impl Repository {
     pub fn around(folder: &Path) -> Result<Self, String> {
         let way_up = Git::new(folder).line(&["rev-parse", "--show-cdup"])?;
-        Ok(Self { git: Git::new(&normalize(&folder.join(way_up))) })
+        Ok(Self::at(&normalize(&folder.join(way_up))))
+    }
+
+    /// `top` is what [`repository_top`] gave.
+    pub fn at(top: &Path) -> Self {
+        Self { git: Git::new(top) }
     }
 
     /// The id of the commit that `reference` names.
@@ -53,27 +60,26 @@ impl Repository {
         })
     }
 
-    /// The files of a commit that the index no longer has.
-    pub fn deleted_since(&self, id: &str) -> Result<Vec<PathBuf>, String> {
-        self.staged(id, "--diff-filter=D")
+    pub fn has_staged_changes_since(&self, id: &str) -> Result<bool, String> {
+        Ok(!self.git.output(&["diff-index", "--cached", "--no-renames", "--name-only", id, "--"])?.is_empty())
     }
 
-    /// The files of a commit that have other content in the index.
-    pub fn modified_since(&self, id: &str) -> Result<Vec<PathBuf>, String> {
-        self.staged(id, "--diff-filter=M")
-    }
-
-    fn staged(&self, id: &str, filter: &str) -> Result<Vec<PathBuf>, String> {
-        self.git.paths(&["diff-index", "--cached", "--no-renames", filter, "--name-only", "-z", id, "--"])
-    }
-
-    /// What is on the disk but not in the index. A folder stands for all that it holds.
-    pub fn untracked(&self) -> Result<Vec<PathBuf>, String> {
-        self.git.paths(&["ls-files", "-z", "--others", "--directory"])
-    }
-
-    /// The untracked paths that git ignores.
+    /// The untracked paths that git ignores. A folder stands for all that it holds.
     pub fn ignored(&self) -> Result<Vec<PathBuf>, String> {
         self.git.paths(&["ls-files", "-z", "--others", "--directory", "--ignored", "--exclude-standard"])
+    }
+
+    /// Also those of its submodules. A `.git` that is no repository tracks nothing.
+    pub fn tracked(&self) -> Result<Vec<PathBuf>, String> {
+        match self.git.paths(&["ls-files", "-z", "--cached", "--recurse-submodules"]) {
+            Err(complaint) if complaint.contains("not a git repository") => Ok(Vec::new()),
+            answer => answer,
+        }
+    }
+
+    /// The address of each remote.
+    pub fn remotes(&self) -> Vec<String> {
+        let settings = self.git.line(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+        settings.lines().filter_map(|line| Some(line.split_once(' ')?.1.to_owned())).collect()
     }
 }

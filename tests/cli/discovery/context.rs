@@ -22,10 +22,10 @@ fn a_file_gets_the_findings_that_touch_its_objects_in_every_unit() {
     assert_eq!(findings(&project, &["prod/patch.yaml"]), [of_web]);
     assert_eq!(findings(&project, &["base/web.yaml"]), [of_web]);
     assert_eq!(findings(&project, &["base/api.yaml"]), ["error request-above-limit base/api.yaml: dev, prod"]);
-    assert_eq!(findings(&project, &["dev/kustomization.yaml"]), ["error request-above-limit base/api.yaml: dev"]);
+    assert_eq!(findings(&project, &["dev/kustomization.yaml"]), ["error request-above-limit base/api.yaml: dev, prod"]);
     assert_eq!(faulty(&project, &["base/kustomization.yaml"]), ["base/api.yaml", "prod/patch.yaml"]);
     assert_eq!(faulty(&project, &["base"]), ["base/api.yaml", "prod/patch.yaml"]);
-    assert_eq!(findings(&project, &["README.md"]), NONE);
+    assert_eq!(findings(&project, &["README.md", "base/web.yaml"]), [of_web]);
 }
 
 #[test]

@@ -103,7 +103,8 @@ fn listed_units_have_their_own_cluster_and_excluded_files_have_no_unit() {
         matches!(&found[..], [only] if only.starts_with("error") && only.ends_with("dev/apps/web.yaml: development")),
         "{found:?}"
     );
-    assert_eq!(findings(&project, &["vendor/web.yaml"]), NONE);
+    assert_eq!(findings(&project, &["vendor/web.yaml"]), ["error request-above-limit vendor/web.yaml: vendor"]);
+    assert_eq!(project.run(&["check", "vendor"]).status, 2);
 }
 
 #[test]
@@ -177,7 +178,7 @@ fn many_bases_keep_their_order_and_their_faults() {
 }
 
 #[test]
-fn the_search_of_a_guessed_root_stops_at_its_limit_and_keeps_the_nearer_units() {
+fn a_huge_working_directory_with_no_sign_of_a_project_is_not_taken_for_one() {
     let project = Project::with(&[
         ("base/kustomization.yaml", "resources: [web.yaml]\n"),
         ("base/web.yaml", &web("1Gi")),
@@ -186,5 +187,7 @@ fn the_search_of_a_guessed_root_stops_at_its_limit_and_keeps_the_nearer_units() 
     ]);
     assert_eq!(findings(&project, &["base/web.yaml"]), ["error request-above-limit base/web.yaml: data/far, near"]);
     (0..20_000).for_each(|number| project.write(&format!("data/{number}.yaml"), ""));
-    assert_eq!(findings(&project, &["base/web.yaml"]), ["error request-above-limit base/web.yaml: near"]);
+    assert_eq!(findings(&project, &["base/web.yaml"]), ["error request-above-limit base/web.yaml: base"]);
+    project.write(".kubeseer.yaml", "");
+    assert_eq!(findings(&project, &["base/web.yaml"]), ["error request-above-limit base/web.yaml: data/far, near"]);
 }

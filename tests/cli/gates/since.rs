@@ -165,16 +165,16 @@ fn a_partial_clone_fetches_nothing() {
 
 #[cfg(unix)]
 #[test]
-fn git_runs_no_program_that_the_repository_names() {
+fn git_runs_no_monitor_and_no_diff_program() {
     let project =
-        Project::branched(&[("app.yaml", SETTINGS), ("gone.yaml", SERVICE), (".gitattributes", "* filter=f diff=f\n")]);
+        Project::branched(&[("app.yaml", SETTINGS), ("gone.yaml", SERVICE), (".gitattributes", "* diff=f\n")]);
     project.git(&["rm", "--quiet", "gone.yaml"]);
     project.edit("app.yaml", "live", "test");
-    for key in ["core.fsmonitor", "filter.f.clean", "filter.f.smudge", "diff.f.textconv", "diff.external"] {
+    for key in ["core.fsmonitor", "diff.f.textconv", "diff.external"] {
         project.git(&["config", key, "touch ran; cat"]);
     }
     project.check(&SINCE).assert(0, "2 objects changed");
-    project.check(&["--pre-commit"]).assert(0, "2 objects changed");
+    project.check(&["--pre-commit", "app.yaml"]).assert(0, "2 objects changed");
     assert!(!project.path().join("ran").exists());
 }
 

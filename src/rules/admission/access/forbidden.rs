@@ -2,7 +2,7 @@ use k8s_openapi::api::rbac::v1::PolicyRule;
 
 use super::rights::{self, Action, GROUP, Rights, Scope};
 use crate::diagnostic::Severity;
-use crate::discover::Apply;
+use crate::fleet::Apply;
 use crate::model::{ObjectId, Place};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
@@ -29,16 +29,11 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
         false => Scope::Cluster,
     };
     let old = unit.existing(object);
-    let rights = unit.world.memo(|| Rights::new(unit.world));
-    let applicant = Applicant {
-        user,
-        rights,
-        scope,
-        new: Some(object.id).filter(|_| old.is_none() && unit.options.complete),
-        unit,
-    };
+    let rights = unit.memo_of_sight(|| Rights::new(unit));
+    let applicant =
+        Applicant { user, rights, scope, new: Some(object.id).filter(|_| old.is_none() && unit.is_complete), unit };
 
-    let (apply, is_changed) = (unit.unit.apply, old.is_none_or(|old| !is_same(&old.node, &object.node)));
+    let (apply, is_changed) = (unit.unit_of(object).apply, old.is_none_or(|old| !is_same(&old.node, &object.node)));
     let action = |verb| {
         // A request to create names no object, unless it is a server-side apply.
         let name = (verb != "create" || apply == Apply::ServerSide).then_some(object.name.as_str());
@@ -48,7 +43,7 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
         true => applicant.rights.may(action(verb), Scope::Namespace(Some(&object.name)), None),
         false => applicant.may(action(verb)),
     };
-    let may_exist = !unit.options.complete && unit.previous.is_none();
+    let may_exist = !unit.is_complete && unit.previous.is_none();
     let needs = [
         ("get", apply != Apply::ServerSide && !object.name.is_empty()),
         ("patch", apply == Apply::ServerSide || (old.is_some() && is_changed)),
@@ -98,7 +93,7 @@ impl Applicant<'_, '_> {
             let resource = if role.kind == "Role" { "roles" } else { "clusterroles" };
             let may_bind = self.may(Action { verb: "bind", group: GROUP, resource, name: Some(&role.name) });
             // A role of the same unit gets a finding of its own.
-            let granted = rights::rules_of(&role, object.namespace(), self.unit.world).filter(|_| !may_bind);
+            let granted = rights::rules_of(&role, object.namespace(), self.unit).filter(|_| !may_bind);
             let may_escalate = self.may(Action { verb: "escalate", group: GROUP, resource, name: Some(&role.name) });
             let granted = granted.filter(|it| may_escalate || it.source.is_none_or(|it| it.origin != self.unit.origin));
             if let Some(lacking) = granted.iter().flat_map(|it| &it.rules).find_map(|rule| self.lacking(rule)) {

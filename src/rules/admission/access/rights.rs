@@ -7,7 +7,7 @@ use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, PolicyRule, Ro
 
 use super::default_roles::{basic_rules, default_role};
 use crate::config::Options;
-use crate::index::World;
+use crate::index::Index;
 use crate::model::{At, Kind, Object, ObjectId, at, has_placeholder};
 use crate::schema::selector::{Labelled, Selector};
 
@@ -94,16 +94,16 @@ impl Grant {
 }
 
 impl Rights {
-    pub fn new(world: &World) -> Self {
-        let groups = world.options.all_groups();
-        let bindings = everywhere(world, ClusterRoleBinding::KIND).chain(everywhere(world, RoleBinding::KIND));
+    pub fn new(unit: &Index) -> Self {
+        let groups = unit.options.all_groups();
+        let bindings = everywhere(unit, ClusterRoleBinding::KIND).chain(everywhere(unit, RoleBinding::KIND));
         let grants = bindings.filter_map(|binding| {
             let (role, subjects) = parts_of_binding(binding)?;
-            subjects.iter().any(|it| names_user(it, binding, world.options, &groups)).then(|| Grant {
+            subjects.iter().any(|it| names_user(it, binding, unit.options, &groups)).then(|| Grant {
                 binding: binding.id,
                 namespace: binding.namespace.clone(),
                 is_cluster_wide: binding.is_cluster_scoped,
-                role: rules_of(&role, binding.namespace(), world),
+                role: rules_of(&role, binding.namespace(), unit),
             })
         });
         Self { grants: grants.collect(), basic: basic_rules() }
@@ -119,8 +119,8 @@ impl Rights {
     }
 }
 
-fn everywhere<'w, 'a>(world: &'w World<'a>, kind: &'static str) -> impl Iterator<Item = &'a Object> + use<'w, 'a> {
-    world.cluster.of_kind(GROUP, kind).chain(world.everything().of_kind(GROUP, kind))
+fn everywhere<'u, 'a>(unit: &'u Index<'a>, kind: &'static str) -> impl Iterator<Item = &'a Object> + use<'u, 'a> {
+    [unit.live].into_iter().chain(unit.written()).flat_map(move |store| store.of_kind(GROUP, kind))
 }
 
 pub fn parts_of_binding(object: &Object) -> Option<(At<'_, RoleRef>, &[Subject])> {
@@ -147,21 +147,19 @@ fn names_user(subject: &Subject, binding: &Object, options: &Options, groups: &[
 }
 
 /// Of all definitions of the role together, with what it aggregates. `None` when there may be one that is not at hand.
-pub fn rules_of(role: &RoleRef, namespace: Option<&str>, world: &World) -> Option<Rules> {
-    let stores = [&world.cluster, world.everything()];
-    let mut pending: Vec<&Object> = stores
-        .iter()
+pub fn rules_of(role: &RoleRef, namespace: Option<&str>, unit: &Index) -> Option<Rules> {
+    let mut pending: Vec<&Object> = ([unit.live].into_iter().chain(unit.written()))
         .flat_map(|it| it.named(GROUP, &role.kind, &role.name))
         .filter(|it| it.may_be_in(namespace))
         .collect();
     let source = pending.first().map(|it| it.id);
     let built_in = default_role(&role.name).filter(|_| role.kind == ClusterRole::KIND);
     if source.is_none() && built_in.is_none() {
-        let is_absent = world.options.complete && !role.name.starts_with("system:") && !has_placeholder(&role.name);
+        let is_absent = unit.is_complete && !role.name.starts_with("system:") && !has_placeholder(&role.name);
         return is_absent.then_some(Rules { rules: Vec::new(), source });
     }
     let (mut rules, labels) = built_in.unwrap_or_default();
-    let cluster_roles = || everywhere(world, ClusterRole::KIND);
+    let cluster_roles = || everywhere(unit, ClusterRole::KIND);
     if !labels.is_empty() {
         pending.extend(cluster_roles().filter(|it| labels.iter().any(|label| it.has_label(label, "true"))));
     }

@@ -5,7 +5,7 @@ use super::review::{Refusal, for_each_repeat};
 use super::vocabulary::*;
 use super::{TOO_LARGE, container};
 use crate::diagnostic::{Severity, ShellCommand};
-use crate::discover::Apply;
+use crate::fleet::Apply;
 use crate::model::{LAST_APPLIED, Workload};
 use crate::support::limits::LIST_ITEMS;
 use crate::yaml::{Node, ScalarKind};
@@ -16,7 +16,7 @@ const REQUEST_BYTES: usize = 3 << 20;
 const LONGEST_ESCAPE: usize = 6;
 
 pub fn check(review: &mut Review, standing: Standing) {
-    let way = review.unit.unit.apply_of(&review.object.node);
+    let way = review.unit.unit_of(review.object).apply_of(&review.object.node);
     // Nearly every object is far below the limits even if each of its characters had to be escaped.
     let most_bytes = json_bytes_with(&review.object.node, |text| LONGEST_ESCAPE * text.len());
     if 2 * most_bytes + LAST_APPLIED.len() > ANNOTATION_BYTES && !review.has_refused(&TOO_LARGE) {
@@ -35,7 +35,10 @@ pub fn check(review: &mut Review, standing: Standing) {
 fn check_has_name(review: &mut Review, way: Apply) {
     let object = review.object;
     let prefix = object.place().key("metadata").key("generateName");
-    if object.name.is_empty() && prefix.is_set() && !review.unit.unit.allows_generate_name(&object.node) {
+    if object.name.is_empty()
+        && prefix.is_set()
+        && !review.unit.unit_of(review.object).allows_generate_name(&object.node)
+    {
         review
             .missing_for(object.name_place(), prefix, "applying")
             .at_most(if way == Apply::Unknown { Severity::Note } else { Severity::Error })

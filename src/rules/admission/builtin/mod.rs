@@ -48,7 +48,7 @@ use self::review::Review;
 use crate::diagnostic::{Severity, rule};
 use crate::rules::prelude::*;
 
-check!(admission / "invalid-value", alone: check);
+check!(admission / "invalid-value", object: check);
 rule!(CONFLICTING_FIELDS = admission / "conflicting-fields");
 rule!(DUPLICATE_ENTRY = admission / "duplicate-entry");
 rule!(IMMUTABLE_FIELD = admission / "immutable-field");

@@ -8,9 +8,9 @@ use super::{IMMUTABLE_FIELD, volume_drivers};
 
 pub fn check(review: &mut Review) {
     let object = review.object;
-    let Some(previous) =
-        review.previous().filter(|previous| !previous.is_lossy() && !review.unit.unit.lifts_immutability(&object.node))
-    else {
+    let Some(previous) = review.previous().filter(|previous| {
+        !previous.is_lossy() && !review.unit.unit_of(review.object).lifts_immutability(&object.node)
+    }) else {
         return;
     };
     let root = Change { old: previous.place(), new: object.place() };

@@ -105,8 +105,7 @@ impl<'t, 'a> Trial<'t, 'a> {
         let found = match (&reference.name, &reference.selector) {
             (_, Some(selector)) => {
                 let all = unit.own.in_namespace(group, kind, namespace);
-                let all =
-                    all.chain(unit.world.cluster.in_namespace(group, kind, namespace).filter(|it| !unit.replaces(it)));
+                let all = all.chain(unit.live.in_namespace(group, kind, namespace).filter(|it| !unit.replaces(it)));
                 let selected: Vec<_> = all.filter(|it| Selector::from(selector).matches(*it)).collect();
                 if selected.is_empty() { unit.not_found(namespace, || None) } else { Lookup::Found(selected) }
             }

@@ -22,7 +22,7 @@ pub fn check(object: &Object, unit: &Index, report: &mut Report) {
     let elsewhere = unit.definitions_anywhere(&object.group);
     let mut defining = elsewhere.iter().filter(|it| it.kind() == object.kind).peekable();
     if let Some(known) = gateway_kind(object) {
-        let is_only_channel = unit.options.complete && defining.peek().is_none();
+        let is_only_channel = unit.is_complete && defining.peek().is_none();
         if is_only_channel || known.versions.contains(&version_of(object)) {
             return natively(object, known, is_only_channel, unit, report);
         }
@@ -119,7 +119,7 @@ fn misspelt_kind(object: &Object, siblings: &[Definition], unit: &Index, report:
     let meant = certain.or_else(|| kinds.find(|(kind, _)| spelling::slips(&object.kind, kind).is_some()));
     let Some((meant, _)) = meant.filter(|(kind, _)| *kind != object.kind) else { return false };
     let finding = unknown_kind::wrong_kind(object, Some((&object.api_version, meant)), report);
-    if certain.is_none() && !is_gateway && !unit.options.complete {
+    if certain.is_none() && !is_gateway && !unit.is_complete {
         finding.at_most(Severity::Warning);
         finding.diagnostic.fix = finding.diagnostic.fix.take().map(Fix::unsafe_to_assume);
     }
@@ -135,6 +135,6 @@ fn unchecked(object: &Object, unit: &Index, report: &mut Report) {
     for finding in &mut report.findings[earlier..] {
         finding.at_most(Severity::Warning);
     }
-    report.unchecked_objects += usize::from(unit.unit.is_asked_about(object.id.position as usize));
+    report.unchecked_objects.push(object.id);
     report.unknown(object, format_args!("the CRD of {} is not at hand; give it with --cluster", object.kind));
 }

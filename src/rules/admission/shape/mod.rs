@@ -13,21 +13,15 @@ use crate::rules::{Check, Run};
 use crate::schema::{self, Fault, Problem, Shape, Step, UnknownFields, Unserved, Validation};
 
 // One walk serves all these rules.
-inventory::submit!(Check { rule: &unknown_kind::RULE, run: Run::Alone(check_built_in) });
-inventory::submit!(Check { rule: &unknown_kind::RULE, run: Run::Object(check_custom) });
+inventory::submit!(Check { rule: &unknown_kind::RULE, run: Run::Object(check) });
 
-fn check_custom(object: &Object, unit: &Index, report: &mut Report) {
-    let resolved = schema::resolve(&object.api_version, &object.kind, unit.options.kube_version);
-    if matches!(resolved, Err(Unserved::Custom)) && !unknown_kind::is_incomplete(object) {
-        custom_resource::check(object, unit, report);
-    }
-}
-
-fn check_built_in(object: &Object, unit: &Index, report: &mut Report) {
+fn check(object: &Object, unit: &Index, report: &mut Report) {
     let version = unit.options.kube_version;
     let resource = match schema::resolve(&object.api_version, &object.kind, version) {
         Ok(resource) => resource,
-        Err(Unserved::Custom) if !unknown_kind::is_incomplete(object) => return,
+        Err(Unserved::Custom) if !unknown_kind::is_incomplete(object) => {
+            return custom_resource::check(object, unit, report);
+        }
         Err(unserved) => {
             unknown_kind::report(object, unserved, unit, report);
             let Unserved::OffByDefault(resource) = unserved else { return };

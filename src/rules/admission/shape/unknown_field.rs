@@ -1,6 +1,6 @@
 use super::follow;
 use crate::diagnostic::{Severity, rule};
-use crate::discover::Apply;
+use crate::fleet::Apply;
 use crate::model::{Place, has_placeholder};
 use crate::rules::prelude::*;
 use crate::schema::{self, Shape, Step, Suggestion, Versions};
@@ -20,7 +20,7 @@ pub fn report(
     let Some((&Step::Key(name), way)) = path.split_last() else { return };
     let parent = follow(object, way);
     let Some((mapping, entry)) = parent.node().and_then(|node| Some((node, node.entry(name)?))) else { return };
-    let severity = match entry.value.is_null() && unit.unit.apply_of(&object.node) != Apply::ServerSide {
+    let severity = match entry.value.is_null() && unit.unit_of(object).apply_of(&object.node) != Apply::ServerSide {
         // Client-side apply drops a key without a value before the server sees it.
         true => Severity::Note,
         false if has_placeholder(name) => Severity::Warning,

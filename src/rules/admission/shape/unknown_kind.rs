@@ -23,7 +23,7 @@ pub fn report(object: &Object, unserved: Unserved, unit: &Index, report: &mut Re
     if kind.ends_with("List") || [kind, api_version].iter().any(|it| it.starts_with("ENC[") || has_placeholder(it)) {
         return;
     }
-    let unless_complete = if unit.options.complete { Severity::Error } else { Severity::Warning };
+    let unless_complete = if unit.is_complete { Severity::Error } else { Severity::Warning };
     let written = format!("{object} is written as {api_version}");
     let (severity, message) = match unserved {
         Unserved::Custom => return,

@@ -19,7 +19,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         unit.namespace_object(Some(name)).or_else(|| unit.find::<Namespace>(None, name).found())
     });
     let Some(namespace) = namespace else {
-        if !unit.options.complete {
+        if !unit.is_complete {
             report.unknown(object, "the Pod Security level of its Namespace is not known; --cluster would settle it");
         }
         return;

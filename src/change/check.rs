@@ -1,0 +1,118 @@
+//! One run, from the files to the findings that are reported.
+
+use super::earlier::{Base, Earlier};
+use super::predecessors::{Regression, Succession};
+use crate::config::Options;
+use crate::diagnostic::{Diagnostic, Relevance};
+use crate::engine::{Baseline, Diagnosis, Inputs, Outcome, Summary, diagnose, outcome, pairing};
+use crate::load::{load, load_copy};
+use crate::model::Object;
+use crate::source::{Disk, FileSystem, FileTree, Sources};
+use crate::support::wording::listed;
+use crate::support::{Error, workers};
+
+/// Checks the manifests that `options` names.
+pub fn check(options: &Options) -> Result<Outcome, Error> {
+    check_in(&Disk, None, options)
+}
+
+/// The project, with the copy that `--previous` names as its earlier state.
+pub fn read_inputs(tree: &FileTree, options: &Options) -> Result<Inputs, Error> {
+    let mut inputs = Inputs::new(load(tree, options)?, tree, options)?;
+    if !options.paths_are_changes && !inputs.has_input() {
+        return Err(nothing_to_check(&inputs, tree, options));
+    }
+    if let Some(copy) = &options.previous {
+        let earlier = Inputs::new(load_copy(tree, copy, &options.absolute_paths()?, options)?, tree, options)?;
+        let succession = Succession::from_copy(&earlier, &inputs);
+        let (previous, regressions) = (succession.previous_objects(true), succession.regressions());
+        precede(&mut inputs, previous, regressions);
+    }
+    Ok(inputs)
+}
+
+fn precede(inputs: &mut Inputs, previous: Vec<Vec<Object>>, regressions: Vec<Regression>) {
+    inputs.previous = Some(previous);
+    for ((cluster, position), error) in regressions {
+        let unit = &mut inputs.clusters[cluster].cluster.units[position];
+        unit.has_failed = true;
+        unit.diagnostics.push(error);
+    }
+}
+
+fn nothing_to_check(inputs: &Inputs, tree: &FileTree, options: &Options) -> Error {
+    let paths = options.absolute_paths().unwrap_or_default();
+    let set_aside = inputs.skipped.iter().find(|(path, skip)| !skip.is_counted() && inputs.scope.includes_path(path));
+    let cause = match set_aside {
+        Some((path, skip)) => format!("no YAML or JSON but what is set aside ({}: {skip})", tree.name_of(path)),
+        None => "no YAML or JSON".to_owned(),
+    };
+    Error::new(format!("nothing to check in {}: there is {cause}", listed(paths.iter().map(|it| tree.name_of(it)))))
+}
+
+/// With a `base`, only what is new since then is reported.
+pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Options) -> Result<Outcome, Error> {
+    let mut sources = Sources::default();
+    let earlier = base.map(|base| Earlier::read(base, &mut sources)).transpose()?;
+    let working_directory = options.absolute_working_directory()?;
+    let tree = FileTree::new(&sources, filesystem, &working_directory);
+    let baseline = options.baseline.as_deref().map(|path| Baseline::read(path, &tree, options)).transpose()?;
+    let mut inputs = read_inputs(&tree, options)?;
+    let mut changed_objects = Vec::new();
+    if let Some(earlier) = &earlier {
+        let succession = Succession::from_commit(&earlier.inputs, &inputs);
+        changed_objects = super::objects::changes(&succession);
+        // The commit before may never have been deployed, so the hook leaves updates alone.
+        let (previous, regressions) = (succession.previous_objects(!options.is_hook), succession.regressions());
+        precede(&mut inputs, previous, regressions);
+    }
+    let diagnosis = diagnose(&inputs, &tree, options);
+    let Diagnosis { mut diagnostics, suppressed, unchecked_objects, secrets } = diagnosis;
+
+    let records = if baseline.is_some() || base.is_some() { pairing::records(&diagnostics, &tree) } else { Vec::new() };
+    let paths = options.absolute_paths()?;
+    let (is_listed, gone_from_baseline) = baseline.map(|it| it.compare(&records, &paths, &tree)).unwrap_or_default();
+    let comparison = earlier.map(|earlier| {
+        let mut without_updates = || {
+            inputs.previous = None;
+            diagnose(&inputs, &tree, options).diagnostics
+        };
+        earlier.compare(&mut diagnostics, &records, &suppressed, &mut without_updates, &tree)
+    });
+    let (is_old, change) = comparison.map(|(is_old, change)| (is_old, change.with_objects(changed_objects))).unzip();
+
+    let (mut is_listed, mut is_old) = (is_listed.into_iter(), is_old.into_iter().flatten());
+    let (mut preexisting, mut baselined) = (0, 0);
+    diagnostics.retain(|diagnostic| {
+        match (is_old.next(), is_listed.next()) {
+            _ if diagnostic.relevance == Relevance::None => {}
+            _ if diagnostic.is_internal_error() => return true,
+            (Some(true), _) => preexisting += usize::from(options.lists(diagnostic)),
+            (_, Some(true)) => baselined += usize::from(options.lists(diagnostic)),
+            _ => return true,
+        }
+        false
+    });
+
+    let is_counted = |diagnostic: &&Diagnostic| diagnostic.relevance > Relevance::None && options.lists(diagnostic);
+    let summary = Summary {
+        suppressed: suppressed.iter().filter(is_counted).count(),
+        preexisting,
+        baselined,
+        gone_from_baseline,
+        ..Summary::new(&inputs, &diagnostics, &unchecked_objects, options)
+    };
+    diagnostics.retain(|diagnostic| options.lists(diagnostic));
+    let outcome = Outcome {
+        repository_names: outcome::repository_names(&diagnostics, &tree),
+        rendered_units: outcome::rendered_units(&inputs),
+        lists_notes: options.advice,
+        diagnostics,
+        summary,
+        secrets,
+        change,
+        sources,
+    };
+    workers::discard(inputs);
+    Ok(outcome)
+}

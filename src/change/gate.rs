@@ -1,0 +1,98 @@
+//! What a gate checks: the files as they are, the change since a commit, or a commit in the making.
+
+use std::path::PathBuf;
+
+use super::check::check_in;
+use super::earlier::Base;
+use crate::config::Options;
+use crate::engine::Outcome;
+use crate::source::{Checkout, Disk, FileSystem, Overlay, Repository, Snapshot, normalize};
+use crate::support::Error;
+
+/// pre-commit sets this for `--from-ref`, and for a push.
+const FROM_REF: &str = "PRE_COMMIT_FROM_REF";
+
+/// Reads the configuration in one state of the files, and lays the arguments over it.
+pub type Settings<'a> = &'a dyn Fn(&dyn FileSystem) -> Result<Options, Error>;
+
+pub struct Gate {
+    pub options: Options,
+    /// `None` for the disk.
+    files: Option<Snapshot>,
+    base: Option<Base>,
+}
+
+impl Gate {
+    pub fn on_disk(settings: Settings) -> Result<Self, Error> {
+        Ok(Self { options: settings(&Disk)?, files: None, base: None })
+    }
+
+    /// The base is checked for the cluster that its own configuration describes, so that a new `kubeVersion` shows
+    /// what it breaks. What to look at and how to rate it is the same on both sides.
+    pub fn since(reference: &str, settings: Settings) -> Result<Self, Error> {
+        let refuse = |cause: String| Error::new(format!("--since {reference}: {cause}"));
+        let repository = Repository::around(&working_directory()?).map_err(refuse)?;
+        let id = repository.merge_base(reference).map_err(refuse)?;
+        let checkout = Checkout::of(&repository).map_err(refuse)?;
+        let files = checkout.is_sparse().then(|| Snapshot::of_work_tree(&checkout)).transpose().map_err(refuse)?;
+        let options = files.as_ref().map_or_else(|| settings(&Disk), |files| settings(files))?;
+
+        let mut commit = Snapshot::of_commit(&checkout, &id).map_err(refuse)?;
+        repository.ignored().map_err(refuse)?.iter().for_each(|path| commit.fill_from_disk(path));
+        let Options { exclude, levels, .. } = options.clone();
+        let earlier = match settings(&commit) {
+            Ok(own) if own.root == options.root => Options { exclude, levels, ..own },
+            _ => options.clone(),
+        };
+        Ok(Self { options, files, base: Some(Base { id, commit, options: earlier }) })
+    }
+
+    /// The index, with the `named` files as the disk has them, against HEAD. Each side has its own configuration.
+    /// `None` when there is nothing to commit.
+    pub fn of_commit(named: &[PathBuf], settings: Settings) -> Result<Option<Self>, Error> {
+        let here = working_directory()?;
+        let repository = Repository::around(&here).map_err(Error::new)?;
+        let from_ref = std::env::var(FROM_REF).ok().and_then(|reference| repository.merge_base(&reference).ok());
+        let id = from_ref.or_else(|| repository.resolve("HEAD"));
+        if let Some(id) = id.as_ref().filter(|_| named.is_empty())
+            && !repository.has_staged_changes_since(id).map_err(Error::new)?
+        {
+            return Ok(None);
+        }
+        let checkout = Checkout::of(&repository).map_err(Error::new)?;
+        let mut files = Snapshot::of_index(&checkout).map_err(Error::new)?;
+        named.iter().for_each(|path| files.stage_from_disk(&normalize(&here.join(path))));
+        // A configuration, a dump or a baseline that git does not hold is the user's own, and the same on both sides.
+        let mut personal = settings(&Disk).map(|options| options.files_of_settings()).unwrap_or_default();
+        personal.iter_mut().for_each(|path| *path = normalize(&here.join(&*path)));
+        personal.retain(|path| !files.is_tracked(path));
+        personal.iter().for_each(|path| files.fill_from_disk(path));
+        let as_hook = |options| Options { is_hook: true, paths_are_changes: true, ..options };
+        let options = as_hook(settings(&files)?);
+
+        let base = |id: String| {
+            let mut commit = Snapshot::of_commit(&checkout, &id).map_err(Error::new)?;
+            personal.iter().for_each(|path| commit.fill_from_disk(path));
+            let earlier = settings(&commit).map_or_else(|_| options.clone(), as_hook);
+            Ok(Base { id, commit, options: Options { root: options.root.clone(), ..earlier } })
+        };
+        Ok(Some(Self { base: id.map(base).transpose()?, options, files: Some(files) }))
+    }
+
+    /// As the files would be after `edits`.
+    pub fn check(&self, edits: &Overlay) -> Result<Outcome, Error> {
+        let files: &dyn FileSystem = self.files.as_ref().map_or(&Disk, |files| files);
+        let outcome = match edits.rewritten.is_empty() {
+            true => check_in(files, self.base.as_ref(), &self.options),
+            false => check_in(&edits.over(files), self.base.as_ref(), &self.options),
+        };
+        match self.files.as_ref().and_then(Snapshot::first_missing) {
+            Some(path) => Err(Error::new(format!("this partial clone lacks the content of {}", path.display()))),
+            None => outcome,
+        }
+    }
+}
+
+fn working_directory() -> Result<PathBuf, Error> {
+    Options::default().absolute_working_directory()
+}

@@ -1,0 +1,73 @@
+//! What a deployer's object asks for. A deployer only makes requests: it renders nothing.
+
+mod argo;
+mod fields;
+mod flux;
+mod layout;
+mod locate;
+mod request;
+
+use std::sync::LazyLock;
+
+pub use argo::lifts_restrictor;
+pub use fields::text;
+pub use flux::{VariableSources, post_build};
+pub use layout::{Depth, Layout, ListedFolder};
+pub use locate::{Locator, Missing, Place};
+use memchr::memmem::{self, Finder};
+pub use request::{Destination, Kustomize, Request, Source};
+
+use self::request::Draft;
+use crate::diagnostic::Diagnostic;
+use crate::fleet::{Unit, UnitKind};
+use crate::render::Cause;
+use crate::support::limits;
+use crate::yaml::Node;
+
+pub const FLUX_GROUP: &str = "kustomize.toolkit.fluxcd.io/";
+const ARGO_VERSION: &str = "argoproj.io/v1alpha1";
+
+/// Whether a file may hold an entry point, told without parsing it.
+pub fn mentions_entry_point(bytes: &[u8]) -> bool {
+    static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| [FLUX_GROUP, ARGO_VERSION].map(Finder::new));
+    let declares = |finder: &Finder| {
+        finder.find_iter(bytes).any(|at| memmem::find(&bytes[at.saturating_sub(24)..at], b"apiVersion").is_some())
+    };
+    declares(&FINDERS[0]) || (declares(&FINDERS[1]) && memmem::find(bytes, b"Application").is_some())
+}
+
+/// None for an object that is no entry point. `outer` is where the source of the unit that holds it lies.
+pub fn requests(locator: &Locator, object: &Node, outer: Option<&Place>) -> Vec<Request> {
+    let request = |entry_point: &Node, kind, plan: &dyn Fn(&Node, &mut Draft)| {
+        let mut draft = Draft::new(locator, entry_point, Unit::new(String::new(), kind), outer);
+        plan(entry_point, &mut draft);
+        draft.request
+    };
+    let api_version = object.get_str("apiVersion").unwrap_or_default();
+    match object.get_str("kind") {
+        Some("Kustomization") if api_version.starts_with(FLUX_GROUP) => {
+            vec![request(object, UnitKind::Flux, &flux::plan)]
+        }
+        Some("Application") if api_version == ARGO_VERSION => vec![request(object, UnitKind::Argo, &argo::plan)],
+        Some("ApplicationSet") if api_version == ARGO_VERSION => {
+            let (applications, extent) = argo::expand_set(locator, object, outer);
+            let mut requests: Vec<Request> =
+                applications.iter().map(|application| request(application, UnitKind::Argo, &argo::plan)).collect();
+            if extent != argo::Extent::All {
+                let reason = "not all of its Applications can be worked out from the files";
+                let mut rest = request(object, UnitKind::Argo, &|_, draft| draft.leave_gap(Cause::Plugin, reason));
+                rest.unit.diagnostics.extend((extent == argo::Extent::PastLimit).then(|| set_past_limit(object)));
+                requests.push(rest);
+            }
+            requests
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn set_past_limit(set: &Node) -> Diagnostic {
+    let (count, mebibytes) = (limits::ENTRY_POINTS, limits::SUBSTITUTED_BYTES >> 20);
+    let message = format!("its generators go past the limit of {count} Applications, or of {mebibytes} MiB in a value");
+    let span = set.entry("kind").map_or(set.span(), |kind| kind.span());
+    Diagnostic::past_limit(span, message, "split the ApplicationSet")
+}

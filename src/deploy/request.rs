@@ -1,0 +1,104 @@
+//! What an entry point asks for: sources to render, and where their objects go.
+
+use std::path::PathBuf;
+
+use super::fields::text;
+use super::locate::{Locator, Missing, Place, Reference};
+use crate::fleet::Unit;
+use crate::render::helm::Release;
+use crate::render::kustomize::Restrictor;
+use crate::render::{Cause, Gap};
+use crate::yaml::Node;
+
+pub enum Source {
+    Kustomize(Kustomize),
+    Chart(Release),
+    /// Manifests that are sent as they are.
+    Files(Vec<PathBuf>),
+    /// Files that a plugin renders, so that they are not checked as they stand.
+    Plugin(Vec<PathBuf>),
+}
+
+#[derive(Default)]
+pub struct Kustomize {
+    pub folder: PathBuf,
+    pub restrictor: Restrictor,
+    /// A further kustomization, which the deployer lays over the folder's own or uses in place of a missing one.
+    pub overlay: Option<Node>,
+    /// The bases and components that `overlay` names.
+    pub folders: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Destination {
+    /// The cluster of the entry point itself.
+    #[default]
+    Here,
+    /// The cluster in which Argo CD runs.
+    Home,
+    /// Its name or address, which means the same cluster everywhere in the project.
+    Shared(String),
+    /// A name that holds only in the cluster of the entry point, such as that of a kubeconfig's Secret.
+    Local(String),
+}
+
+pub struct Request {
+    pub entry_point: Node,
+    /// What the entry point says of it. It has no name and no objects yet.
+    pub unit: Unit,
+    pub sources: Vec<Source>,
+    pub destination: Destination,
+    /// Among those of one cluster, lower waves are applied first.
+    pub wave: i64,
+    /// The names of the entry points that are applied before it.
+    pub depends_on: Vec<String>,
+    /// Where its first source lies.
+    pub place: Option<Place>,
+    pub missing: Vec<Missing>,
+}
+
+/// A request in the making.
+pub struct Draft<'a> {
+    pub locator: &'a Locator<'a>,
+    /// Where the source of the unit that holds the entry point lies.
+    pub outer: Option<&'a Place>,
+    pub request: Request,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(locator: &'a Locator<'a>, entry_point: &Node, unit: Unit, outer: Option<&'a Place>) -> Self {
+        let (sources, destination, wave, depends_on, place, missing) = Default::default();
+        let entry_point = entry_point.clone();
+        let request = Request { entry_point, unit, sources, destination, wave, depends_on, place, missing };
+        Self { locator, outer, request }
+    }
+
+    /// The folder that a path means. When there is none, the unit gets a gap.
+    pub fn locate(&mut self, reference: &Reference) -> Option<Place> {
+        match self.locator.locate(reference, &self.request.entry_point, self.outer) {
+            Ok(place) => {
+                self.request.place.get_or_insert_with(|| place.clone());
+                Some(place)
+            }
+            Err(missing) => {
+                let reason = format!("its path {} is not in this repository", reference.path_text());
+                self.leave_gap(Cause::OtherRepository, reason);
+                self.request.missing.extend(missing.map(|missing| *missing));
+                None
+            }
+        }
+    }
+
+    /// Where the source starts, for one that only lends files to another.
+    pub fn base_of(&self, source: &str) -> PathBuf {
+        let known = self.request.place.iter().chain(self.outer).find(|place| place.source == source);
+        known.map_or(self.locator.project.top(), |place| &place.base).to_owned()
+    }
+
+    pub fn leave_gap(&mut self, cause: Cause, reason: impl Into<String>) {
+        let Request { entry_point, unit, .. } = &mut self.request;
+        let namespace = text(entry_point, &["spec", "targetNamespace"]).map(Into::into).or(unit.namespace.clone());
+        unit.gaps.push(Gap { namespace, ..Gap::new(cause, reason) });
+    }
+}

@@ -1,0 +1,251 @@
+//! Turns a plan into objects.
+
+use std::path::{Path, PathBuf};
+
+use super::loose::{Standing, read_loose};
+use super::manifest::{Manifest, UNREADABLE_FILE, read_manifest};
+use super::plan::Plan;
+use super::project::Project;
+use super::walk::File;
+use super::{releases, sops};
+use crate::deploy::{Kustomize, Source};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::fleet::{Skip, Unit, UnitKind};
+use crate::render::helm::{Failure, Release};
+use crate::render::kustomize::{Base, KUSTOMIZATION_NAMES, MISSING_PATH, Restrictor};
+use crate::render::{Cause, Gap};
+use crate::source::{Span, normalize};
+use crate::support::{guard, limits};
+use crate::yaml::Node;
+
+#[derive(Default)]
+pub struct Rendered {
+    pub unit: Unit,
+    /// `None` when nothing deploys it.
+    pub membership: Option<Membership>,
+    pub skipped: Vec<(PathBuf, Skip)>,
+    /// The charts that were rendered. Their files count as the unit's.
+    pub charts: Vec<PathBuf>,
+}
+
+/// A unit's place in a cluster.
+#[derive(Clone, Default)]
+pub struct Membership {
+    pub cluster: String,
+    /// Flux manages itself there, so it is certain that the entry points meet.
+    pub is_bootstrapped: bool,
+    /// The name that `depends_on` knows it by.
+    pub entry_point: String,
+    pub wave: i64,
+    pub depends_on: Vec<String>,
+}
+
+impl Rendered {
+    pub fn new(project: &Project, plan: &Plan) -> Self {
+        let mut rendered = Self { unit: plan.unit.clone(), ..Self::default() };
+        let outcome = guard::contain(|| {
+            plan.sources.iter().for_each(|source| rendered.add_source(project, source));
+            rendered.add_loose(project, &plan.loose, Standing::Found);
+        });
+        if let Err(panic) = outcome {
+            let span = project.tree.sources.add_text(&plan.unit.folder, "").start();
+            rendered.unit.diagnostics.push(Diagnostic::internal_error(span, "rendering", &panic));
+            rendered.unit.has_failed = true;
+        }
+        if rendered.unit.has_failed {
+            let files = plan.paths().filter(|path| !plan.charts().any(|chart| chart == *path));
+            rendered.unit.files.extend(files.map(Path::to_owned));
+        }
+        rendered.enforce_limit();
+        sops::mask_encrypted(&mut rendered.unit);
+        rendered
+    }
+
+    fn add_source(&mut self, project: &Project, source: &Source) {
+        match source {
+            Source::Kustomize(kustomize) => self.add_build(project, kustomize),
+            Source::Chart(release) => self.add_chart(project, release),
+            Source::Files(paths) => {
+                let files: Vec<File> = paths.iter().cloned().map(File::new).collect();
+                self.add_loose(project, &files, Standing::Applied);
+            }
+            Source::Plugin(paths) => self.skipped.extend(paths.iter().map(|path| (path.clone(), Skip::ForPlugin))),
+        }
+    }
+
+    /// For text that comes from no folder.
+    pub fn of_stream(name: String, manifest: Manifest) -> Self {
+        let mut rendered = Self { unit: Unit::new(name, UnitKind::Stdin), ..Self::default() };
+        rendered.unit.files.push(PathBuf::from(&rendered.unit.name));
+        rendered.add_manifest(manifest);
+        rendered.enforce_limit();
+        sops::mask_encrypted(&mut rendered.unit);
+        rendered.finish()
+    }
+
+    /// The last step, once nothing changes the objects any more.
+    pub fn finish(mut self) -> Self {
+        let gaps = releases::gaps(&self.unit);
+        self.unit.gaps.extend(gaps);
+        self
+    }
+
+    pub fn add_manifest(&mut self, manifest: Manifest) {
+        if self.unit.objects.is_empty() {
+            self.unit.objects = manifest.objects;
+        } else {
+            self.unit.objects.extend(manifest.objects);
+        }
+        self.unit.gaps.extend(manifest.gap);
+        self.unit.diagnostics.extend(manifest.diagnostics);
+    }
+
+    pub fn add_loose(&mut self, project: &Project, files: &[File], standing: Standing) {
+        for (manifest, file) in read_loose(project, files, standing).into_iter().zip(files) {
+            match manifest {
+                Ok(manifest) => {
+                    let lacks_type = |object: &Node| object.get("apiVersion").is_none() || object.get("kind").is_none();
+                    let is_guessed = self.unit.kind == UnitKind::Folder && !project.options.complete;
+                    if is_guessed && manifest.objects.iter().all(lacks_type) && !project.bounds.named.names(&file.path)
+                    {
+                        self.unit.snippets.extend(manifest.objects.first().map(|object| object.span().file));
+                    }
+                    self.add_manifest(manifest);
+                    self.unit.files.push(file.path.clone());
+                }
+                Err(skip) => self.skipped.push((file.path.clone(), skip)),
+            }
+        }
+    }
+
+    fn add_build(&mut self, project: &Project, Kustomize { folder, restrictor, overlay, .. }: &Kustomize) {
+        let kustomizations = &project.kustomizations;
+        let restrictor = if project.options.lifts_load_restrictor { Restrictor::None } else { *restrictor };
+        let build = match overlay {
+            None => kustomizations.builder.build(folder, restrictor),
+            Some(overlay) => {
+                let base = match kustomizations.of(folder) {
+                    None => Base::Objects(Vec::new()),
+                    Some(_) if self.unit.kind == UnitKind::Flux => Base::FluxFolder,
+                    Some(_) => Base::Folder,
+                };
+                kustomizations.builder.overlay(folder, base, overlay, restrictor)
+            }
+        };
+        // A deployer's patches are usually handed to many units, of which only some have the target.
+        let patches = overlay.as_ref().and_then(|overlay| overlay.get("patches")).map_or(&[][..], Node::items);
+        let is_idle_patch = |it: &Diagnostic| {
+            it.severity < Severity::Error
+                && (patches.iter().any(|patch| holds(patch, it.span)) || awaits_bootstrap(project, &build.files))
+        };
+        let mut regression = None;
+        for mut diagnostic in build.diagnostics.iter().filter(|it| !is_idle_patch(it)).cloned() {
+            if diagnostic.severity == Severity::Error {
+                self.unit.has_failed = true;
+                let is_deployed = self.unit.kind != UnitKind::Kustomization;
+                if !is_deployed && has_placeholder(project, &diagnostic) {
+                    regression = Some(Box::new(diagnostic.clone()));
+                    diagnostic.severity = Severity::Warning;
+                } else if !is_deployed && misses_ignored_file(project, &diagnostic) {
+                    diagnostic.severity = Severity::Warning;
+                }
+            }
+            self.unit.diagnostics.push(diagnostic);
+        }
+        if build.has_failed() {
+            self.unit.gaps.push(Gap { regression, ..Gap::new(Cause::Fault, "it does not build") });
+        }
+        self.unit.objects.extend(build.objects);
+        self.unit.files.extend(build.files);
+        self.unit.gaps.extend(build.gaps);
+    }
+
+    fn add_chart(&mut self, project: &Project, release: &Release) {
+        self.unit.filled.may_lack_values = !release.has_final_values;
+        match project.helm.render(release) {
+            Ok(templates) => templates.into_iter().for_each(|template| self.add_manifest(read_manifest(Ok(template)))),
+            Err(Failure::NotRendered(reason)) => {
+                let cause = match reason.contains("dependency build") {
+                    _ if project.options.helm.is_disabled => Cause::HelmIsOff,
+                    true => Cause::Dependency,
+                    false => Cause::Values,
+                };
+                return self.unit.gaps.push(Gap { namespace: self.unit.namespace.clone(), ..Gap::new(cause, reason) });
+            }
+            Err(Failure::Refused(diagnostic)) => {
+                self.unit.has_failed |= diagnostic.severity == Severity::Error;
+                self.unit.diagnostics.push(*diagnostic);
+                self.unit.gaps.push(Gap::new(Cause::Fault, "Helm refuses to render it"));
+            }
+        }
+        self.charts.push(release.chart.clone());
+        self.unit.files.extend(release.values_files().map(Path::to_owned));
+    }
+
+    pub fn enforce_limit(&mut self) {
+        let Some(first_extra) = self.unit.objects.get(limits::UNIT_OBJECTS) else { return };
+        let message = format!("{} has more than the limit of {} objects", self.unit.name, limits::UNIT_OBJECTS);
+        let diagnostic = Diagnostic::new(&UNREADABLE_FILE, Severity::Error, first_extra.span(), message);
+        self.unit
+            .diagnostics
+            .push(diagnostic.with_symptom("none: the unit is not checked").with_help("split the unit"));
+        self.unit.objects = Vec::new();
+        self.unit.has_failed = true;
+        self.unit.gaps.push(Gap::new(Cause::Fault, "it has too many objects"));
+    }
+}
+
+fn holds(node: &Node, span: Span) -> bool {
+    let own = node.span();
+    (own.file == span.file && own.start <= span.end && span.start <= own.end)
+        || node.entries().iter().any(|entry| holds(&entry.value, span))
+}
+
+/// The path of the kustomization in which a fault lies.
+fn kustomization_at<'a>(project: &Project<'a>, span: Span) -> Option<&'a Path> {
+    let path = project.tree.sources.file(span.file).path.as_deref();
+    path.filter(|path| KUSTOMIZATION_NAMES.iter().any(|name| path.ends_with(name)))
+}
+
+/// Whether the fault is in a line of a kustomization that another tool fills in first.
+fn has_placeholder(project: &Project, diagnostic: &Diagnostic) -> bool {
+    let file = project.tree.sources.file(diagnostic.span.file);
+    let line = &file.text[file.line_range(file.line_of(diagnostic.span.start as usize))];
+    kustomization_at(project, diagnostic.span).is_some() && ["${", "{{", "{%"].iter().any(|mark| line.contains(mark))
+}
+
+/// Whether a kustomization lacks a file that git ignores, which each user makes for themselves.
+fn misses_ignored_file(project: &Project, diagnostic: &Diagnostic) -> bool {
+    let tree = project.tree;
+    let Some(path) = kustomization_at(project, diagnostic.span) else { return false };
+    let written = tree.sources.text(diagnostic.span).trim_matches(['"', '\'']).rsplit([' ', '=']).next();
+    let named = normalize(&path.with_file_name(written.unwrap_or_default()));
+    diagnostic.rule.id == MISSING_PATH.id
+        && tree.filesystem.kind(&named).is_err()
+        && project.bounds.ignore_files.hide(tree, project.root(), &named)
+}
+
+/// Whether the build has a file that `flux bootstrap` has yet to write.
+fn awaits_bootstrap(project: &Project, files: &[PathBuf]) -> bool {
+    let is_blank = |text: &str| text.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
+    let mut manifests =
+        files.iter().filter(|path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"gotk-")));
+    manifests.any(|path| project.text_of(path).is_some_and(is_blank))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::node_of;
+
+    #[test]
+    fn a_unit_past_the_limit_is_one_error_and_a_gap() {
+        let mut rendered = Rendered::default();
+        rendered.unit.objects = vec![node_of("kind: Pod"); limits::UNIT_OBJECTS];
+        rendered.enforce_limit();
+        assert!(rendered.unit.diagnostics.is_empty());
+        rendered.unit.objects.push(node_of("kind: Pod"));
+        rendered.enforce_limit();
+        assert_eq!((rendered.unit.diagnostics.len(), rendered.unit.gaps.len(), rendered.unit.objects.len()), (1, 1, 0));
+    }
+}
