@@ -42,6 +42,9 @@ pub trait Layout: Sync {
     /// The addresses that git knows this repository by.
     fn remotes(&self) -> &[String];
 
+    /// Whether the source of this key is among [`super::mirrored_sources`].
+    fn is_mirror(&self, source: &str) -> bool;
+
     /// Whether the project's settings for Argo CD let kustomizations read any file.
     fn argo_lifts_restrictor(&self) -> bool;
 }

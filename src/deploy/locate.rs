@@ -101,7 +101,8 @@ impl<'a> Locator<'a> {
         let is_local = *origin == Whereabouts::ThisRepository || parent.is_some();
         // Every repository has a top, and many have a `deploy`.
         let is_telling = path.components().count() > usize::from(*origin == Whereabouts::Elsewhere);
-        if !is_local && !is_telling {
+        let is_foreign = || *origin == Whereabouts::Elsewhere && !self.project.is_mirror(source);
+        if !is_local && (!is_telling || is_foreign()) {
             return Err(None);
         }
         let bases = self.bases(entry.span(), parent);

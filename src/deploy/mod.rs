@@ -5,6 +5,7 @@ mod fields;
 mod flux;
 mod layout;
 mod locate;
+mod mirrors;
 mod request;
 
 use std::sync::LazyLock;
@@ -15,6 +16,7 @@ pub use flux::{VariableSources, post_build};
 pub use layout::{Depth, Layout, ListedFolder};
 pub use locate::{Locator, Missing, Place};
 use memchr::memmem::{self, Finder};
+pub use mirrors::mirrored_sources;
 pub use request::{Destination, Kustomize, Request, Source};
 
 use self::request::Draft;

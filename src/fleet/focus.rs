@@ -63,6 +63,11 @@ impl Focus {
         !self.files.is_empty() && self.files.contains(file.as_os_str())
     }
 
+    /// In no fixed order.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(Path::new)
+    }
+
     pub fn names_a_file_in(&self, folder: &Path) -> bool {
         self.folders_of_files.contains(folder)
     }

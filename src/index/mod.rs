@@ -274,13 +274,14 @@ impl<'a> Index<'a> {
     /// folders are as often alternatives, so they count only for an object that names its namespace.
     pub fn is_beside(&self, object: &Object) -> bool {
         let ([own], Some(other)) = (self.units_in_turn, self.world.unit_of(object)) else { return false };
-        let (own_folder, other_folder) = (own.name.as_str(), other.name.as_str());
-        let is_inside = |inner: &str, outer: &str| outer == "." || is_within(inner.as_ref(), outer.as_ref());
-        let parent = |folder: &'a str| folder.trim_end_matches(|c| c != '/');
-        (own.kind, other.kind) == (UnitKind::Folder, UnitKind::Folder)
-            && (is_inside(own_folder, other_folder)
-                || is_inside(other_folder, own_folder)
-                || (object.namespace.is_some() && parent(own_folder) == parent(other_folder)))
+        if (own.kind, other.kind) != (UnitKind::Folder, UnitKind::Folder) {
+            return false;
+        }
+        // The plain folders that `--complete` has joined are beside every other.
+        let ([own_folder], [other_folder]) = (&own.roots[..], &other.roots[..]) else { return true };
+        is_within(own_folder, other_folder)
+            || is_within(other_folder, own_folder)
+            || (object.namespace.is_some() && own_folder.parent() == other_folder.parent())
     }
 
     /// Whether the unit defines this object of the cluster anew.

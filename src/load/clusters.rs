@@ -28,6 +28,7 @@ pub fn pool_folders(project: &Project, units: &mut Vec<Rendered>) {
         folders.retain(|unit| is_in_given_folder(unit) || unit.roots.iter().any(|root| named.names_a_file_in(root)));
     }
     let mut pool = Rendered { unit: Unit::new(".".into(), UnitKind::Folder), ..Rendered::default() };
+    pool.unit.roots.extend(named.covers(project.root()).then(|| project.root().to_owned()));
     folders.into_iter().for_each(|folder| pool.unit.absorb(folder));
     pool.enforce_limit();
     units.push(pool);

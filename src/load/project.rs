@@ -11,12 +11,13 @@ use super::given::{ProjectPaths, cannot_use, real_or_same};
 use super::kustomizations::Kustomizations;
 use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
 use crate::config::Options;
-use crate::deploy::{Depth, Layout, ListedFolder, mentions_entry_point};
+use crate::deploy::{Depth, Layout, ListedFolder, mentions_entry_point, mirrored_sources};
 use crate::fleet::{Focus, Unit, UnitKind};
 use crate::render::helm::{CHART_FILE, Helm};
 use crate::render::kustomize::References;
-use crate::source::{EntryKind, FileTree, Repository, repository_top};
+use crate::source::{EntryKind, FileTree, Repository, SourceFile, repository_top};
 use crate::support::Error;
+use crate::yaml::{self, Dialect};
 
 pub struct Project<'a> {
     pub tree: &'a FileTree<'a>,
@@ -31,11 +32,11 @@ pub struct Project<'a> {
     first_listed_at: HashMap<PathBuf, usize>,
     /// The files that mention a Flux Kustomization or an Argo CD Application.
     with_entry_points: Focus,
-    has_entry_points: bool,
     /// The folders that the survey has read, unless that is the whole root.
     surveyed_part: Option<Focus>,
     argo_lifts_restrictor: bool,
     remotes: OnceLock<Vec<String>>,
+    mirrors: OnceLock<HashSet<String>>,
 }
 
 impl<'a> Project<'a> {
@@ -64,11 +65,11 @@ impl<'a> Project<'a> {
             focus: focus_of(&bounds, &kustomizations, &folders, options)?,
             first_listed_at: listed.iter().cloned().enumerate().rev().map(|(at, path)| (path, at)).collect(),
             listed,
-            has_entry_points: files().any(|file| file.has_entry_point),
             with_entry_points,
             surveyed_part,
             argo_lifts_restrictor: files().any(|file| file.lifts_argo_restrictor),
             remotes: OnceLock::new(),
+            mirrors: OnceLock::new(),
             bounds,
             kustomizations,
             helm,
@@ -86,7 +87,7 @@ impl<'a> Project<'a> {
 
     /// Whether the survey saw an entry point, or may have missed one that a base outside it holds.
     pub fn may_have_entry_points(&self) -> bool {
-        self.has_entry_points || self.surveyed_part.is_some()
+        self.with_entry_points.files().next().is_some() || self.surveyed_part.is_some()
     }
 
     pub fn has_entry_point(&self, file: &Path) -> bool {
@@ -211,6 +212,15 @@ impl Layout for Project<'_> {
             let top = repository_top(self.tree.filesystem, self.root());
             top.map(|top| Repository::at(top).remotes()).unwrap_or_default()
         })
+    }
+
+    fn is_mirror(&self, source: &str) -> bool {
+        let find_mirrors = || {
+            let files = self.with_entry_points.files().filter_map(|path| self.tree.load(path).ok());
+            let parse = |file: &SourceFile| yaml::parse_on_this_thread(file, 0..file.text.len(), Dialect::Kubectl);
+            mirrored_sources(self, &files.flat_map(|file| parse(file).documents).collect::<Vec<_>>())
+        };
+        self.mirrors.get_or_init(find_mirrors).contains(source)
     }
 
     fn argo_lifts_restrictor(&self) -> bool {

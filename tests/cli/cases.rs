@@ -1,6 +1,6 @@
 //! The recorded cases in `testdata/cases`, judged as its README describes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use base64::prelude::*;
@@ -27,6 +27,8 @@ struct Case {
     #[serde(default)]
     quiet: bool,
     not_stage: Option<String>,
+    #[serde(default)]
+    any_stage: bool,
 }
 
 #[derive(Deserialize)]
@@ -37,28 +39,32 @@ struct Lines {
 }
 
 impl Case {
-    /// Why kubeseer's answer is wrong, if it is.
-    fn mistake(&self) -> Option<String> {
+    /// The rules that warn of a healthy case, or why kubeseer's answer is wrong.
+    fn judge(&self) -> Result<BTreeSet<String>, String> {
         let project = Project::new();
         self.files.iter().for_each(|(name, text)| project.write(name, text));
         for (name, encoded) in &self.files_base64 {
             project.write(name, BASE64_STANDARD.decode(encoded).expect("base64"));
         }
-        let arguments: Vec<&str> =
-            ["--kube-version", "1.34"].into_iter().chain(self.args.iter().map(String::as_str)).collect();
+        let mut arguments: Vec<&str> = self.args.iter().map(String::as_str).collect();
+        if !arguments.contains(&"--kube-version") {
+            arguments.extend(["--kube-version", "1.34"]);
+        }
         let run = project.run(&[&["check", "--format", "json"], &arguments[..]].concat());
         if run.status == 2 {
-            return Some(run.stderr);
+            return Err(run.stderr);
         }
         let diagnostics = run.diagnostics();
         if self.verdict == "works" {
-            return diagnostics
-                .iter()
-                .find(|found| self.bars(found))
-                .map(|found| format!("false alarm: {}", describe(found)));
+            return match diagnostics.iter().find(|found| self.bars(found)) {
+                Some(found) => Err(format!("false alarm: {}", describe(found))),
+                None => Ok(diagnostics.iter().map(|warning| text(warning, "rule").to_owned()).collect()),
+            };
         }
-        let found: Vec<_> = diagnostics.iter().map(describe).collect();
-        (!diagnostics.iter().any(|found| self.is_met_by(found))).then(|| format!("missed; found {found:?}"))
+        if diagnostics.iter().any(|found| self.is_met_by(found)) {
+            return Ok(BTreeSet::new());
+        }
+        Err(format!("missed; found {:?}", diagnostics.iter().map(describe).collect::<Vec<_>>()))
     }
 
     fn bars(&self, diagnostic: &Value) -> bool {
@@ -74,7 +80,7 @@ impl Case {
             self.at.iter().flatten().any(|lines| lines.file == file && (lines.from..=lines.to).contains(&line))
         };
         (text(diagnostic, "severity") == "error" || self.verdict == "risky")
-            && self.stage.as_deref() == Some(text(diagnostic, "stage"))
+            && (self.any_stage || self.stage.as_deref() == Some(text(diagnostic, "stage")))
             && std::iter::once(diagnostic).chain(related).any(is_at_fault)
     }
 }
@@ -89,7 +95,16 @@ fn recorded_cases_get_their_verdict() {
         }
     }
     assert!(cases.len() > 1800, "only {} cases were read", cases.len());
-    let mistake = |case: &Case| Some(format!("{}: {}", case.id, case.mistake()?));
-    let mistakes: Vec<String> = cases.par_iter().filter_map(mistake).collect();
-    assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
+    cases.sort_by(|left, right| left.id.cmp(&right.id));
+    let verdicts: Vec<_> = cases.par_iter().map(Case::judge).collect();
+    let (mut mistakes, mut warnings) = (String::new(), String::new());
+    for (case, verdict) in cases.iter().zip(verdicts) {
+        match verdict {
+            Ok(rules) => warnings.extend(rules.iter().map(|rule| format!("{}: {rule}\n", case.id))),
+            Err(mistake) => mistakes += &format!("{}: {mistake}\n", case.id),
+        }
+    }
+    assert!(mistakes.is_empty(), "{mistakes}");
+    // A healthy case may get a warning, but none comes or goes unseen.
+    insta::assert_snapshot!("warnings_on_healthy_cases", warnings);
 }

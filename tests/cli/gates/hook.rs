@@ -72,3 +72,64 @@ fn deleting_a_file_that_another_needs_is_caught() {
         project.git(&["reset", "--quiet", "--hard"]);
     }
 }
+
+#[test]
+fn an_edit_that_takes_something_out_of_a_file_that_stays_is_caught() {
+    let other = SETTINGS.replace("settings", "other");
+    let project = Project::branched(&[
+        (".kubeseer.yaml", "complete: true\n"),
+        ("app/web.yaml", &configured()),
+        ("app/maps.yaml", &format!("{SETTINGS}---\n{other}")),
+    ]);
+    project.write("app/maps.yaml", other);
+    hook(&project).assert(1, "missing-config");
+}
+
+#[test]
+fn a_change_of_the_settings_alone_is_checked() {
+    let project = Project::branched(&[
+        (".kubeseer.yaml", "exclude: [old/]\nrules: {replicas-fight-hpa: off}\n"),
+        ("old/app.yaml", &greedy("old")),
+        ("new/app.yaml", &format!("{DEPLOYMENT}---\n{AUTOSCALER}")),
+    ]);
+    for (settings, rule) in
+        [("exclude: [old/]\n", "replicas-fight-hpa"), ("rules: {replicas-fight-hpa: off}\n", "request-above-limit")]
+    {
+        project.write(".kubeseer.yaml", settings);
+        hook(&project).assert(1, rule);
+    }
+}
+
+#[test]
+fn files_that_are_not_named_are_read_from_the_index() {
+    let project = Project::branched(&[("kustomization.yaml", "resources: [app.yaml]\n"), ("app.yaml", DEPLOYMENT)]);
+    project.write("map.yaml", SETTINGS);
+    project.write("kustomization.yaml", "resources: [app.yaml, map.yaml]\n");
+    project.git(&["add", "kustomization.yaml"]);
+    project.check(&["--pre-commit", "kustomization.yaml"]).assert(1, "`map.yaml` does not exist");
+
+    project.git(&["add", "map.yaml"]);
+    project.write("app.yaml", DEPLOYMENT.replace("ports", "prots"));
+    project.check(&["--pre-commit", "--fix", "kustomization.yaml", "map.yaml"]).assert(0, "made 0 edits");
+    project.check(&["--pre-commit", "--fix", "app.yaml"]).assert(0, "made 1 edit");
+    assert_eq!(project.read("app.yaml"), DEPLOYMENT);
+}
+
+#[test]
+fn an_edit_of_a_kustomization_does_not_bring_up_old_findings() {
+    let project = Project::branched(&[("kustomization.yaml", "resources: [app.yaml]\n"), ("app.yaml", &greedy("old"))]);
+    project.write("kustomization.yaml", "resources: [app.yaml]\ncommonAnnotations: {team: shop}\n");
+    hook(&project).assert(0, "1 older than this change");
+}
+
+#[test]
+fn a_dump_that_git_does_not_hold_is_read_from_the_disk() {
+    let project = Project::branched(&[
+        (".kubeseer.yaml", "cluster: [live.yaml]\n"),
+        (".gitignore", "live.yaml\n"),
+        ("live.yaml", SETTINGS),
+        ("app.yaml", &configured()),
+    ]);
+    project.edit("app.yaml", "key: mode", "key: other");
+    hook(&project).assert(1, "missing-config-key");
+}

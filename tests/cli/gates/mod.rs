@@ -3,15 +3,19 @@
 #[cfg(unix)]
 mod action;
 mod baseline;
+mod clusters;
 #[cfg(unix)]
 mod commands;
 mod configuration;
 mod fixes;
 mod formats;
 mod hook;
+mod one_answer;
+mod passes;
 mod secrets;
 mod since;
 mod suppression;
+mod work_trees;
 
 use std::fs;
 use std::process::Command;
