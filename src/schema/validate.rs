@@ -5,7 +5,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::builtin::Type;
-use super::cel::Budget;
+use super::cel::{Budget, Limit};
 use super::decode::{self, fits};
 use super::fault::{Trail, is_encrypted};
 use super::{Breach, Expected, Fault, Problem, Schema};
@@ -54,6 +54,11 @@ impl<'a> Validation<'a> {
             self.faults.retain(|fault| !matches!(fault.problem, Problem::Missing(_)));
         }
         self
+    }
+
+    /// The limit at which a rule of the CRD was given up.
+    pub fn passed_limit(&self) -> Option<Limit> {
+        self.budget.passed.get()
     }
 
     /// For a branch of `anyOf` and its kin. `None` when it cannot be told.

@@ -86,3 +86,19 @@ pub fn dropped_key(key: &DuplicateKey, kept: &str) -> Diagnostic {
     Diagnostic { severity: Severity::Warning, ..repeated_key(key) }
         .with_symptom(format!("Kustomize silently keeps only the {kept} value"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::layer::Log;
+    use crate::source::Sources;
+
+    #[test]
+    fn a_build_names_a_limit_once() {
+        let (sources, mut log) = (Sources::default(), Log::default());
+        let file = sources.add_text("kustomization.yaml", "resources: [a, b]");
+        for entry in [12..13, 15..16] {
+            log.record(super::past_limit(file.span(entry), "too many".into()));
+        }
+        assert_eq!(log.diagnostics.len(), 1);
+    }
+}

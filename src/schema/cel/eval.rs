@@ -6,7 +6,7 @@ use kube_cel::cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, S
 use kube_cel::cel::{IdedExpr, Value};
 
 use super::value::{mismatch, unknown};
-use super::{Failure, Outcome, Program, Val};
+use super::{Failure, Limit, Outcome, Program, Val};
 use crate::source::Span;
 use crate::support::limits;
 use crate::yaml::Node;
@@ -16,7 +16,18 @@ const MOST_READS_KEPT: usize = 2;
 
 /// The steps spent on one object.
 #[derive(Default)]
-pub struct Budget(Cell<usize>);
+pub struct Budget {
+    steps: Cell<usize>,
+    /// The last limit that left an expression without its value.
+    pub passed: Cell<Option<Limit>>,
+}
+
+impl Budget {
+    fn give_up<T>(&self, limit: Limit) -> Outcome<T> {
+        self.passed.set(Some(limit));
+        unknown(format!("it passes {limit}"))
+    }
+}
 
 pub struct Evaluation<'a> {
     /// The innermost binding stands last. A failure is held until something reads it.
@@ -73,12 +84,15 @@ impl<'a> Evaluation<'a> {
     fn run(&mut self, program: &'a Program) -> Outcome<Val<'a>> {
         self.reads.clear();
         self.program = Some(program);
+        if let Some(limit) = program.passed_limit() {
+            return self.budget.give_up(limit);
+        }
         program.tree().map_or_else(|| unknown("its syntax is not supported"), |tree| self.eval(tree))
     }
 
     pub(super) fn charge(&self, steps: usize) -> Outcome<()> {
-        self.budget.0.set(self.budget.0.get().saturating_add(steps));
-        if self.budget.0.get() > limits::CEL_STEPS { unknown("it takes too many steps") } else { Ok(()) }
+        self.budget.steps.set(self.budget.steps.get().saturating_add(steps));
+        if self.budget.steps.get() > limits::CEL_STEPS { self.budget.give_up(Limit::Steps) } else { Ok(()) }
     }
 
     pub(super) fn eval(&mut self, tree: &'a IdedExpr) -> Outcome<Val<'a>> {

@@ -10,5 +10,5 @@ mod spelling;
 mod value;
 
 pub use eval::{Budget, Evaluation};
-pub use program::Program;
+pub use program::{Limit, Program};
 pub use value::{Failure, Outcome, UNKNOWN, Val};

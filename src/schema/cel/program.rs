@@ -1,5 +1,6 @@
 //! One expression, parsed on first use.
 
+use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ecow::EcoString;
@@ -31,8 +32,27 @@ pub struct Program {
 enum Parsed {
     Tree(IdedExpr),
     SyntaxError,
-    /// Too large, or in a syntax that the parser may not know.
+    PastLimit(Limit),
+    /// In a syntax that the parser may not know.
     Unsupported,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Bytes,
+    Nesting,
+    Steps,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (most, unit) = match self {
+            Self::Bytes => (limits::CEL_BYTES, "bytes"),
+            Self::Nesting => (limits::CEL_NESTING, "levels"),
+            Self::Steps => (limits::CEL_STEPS, "steps"),
+        };
+        write!(formatter, "kubeseer's limit of {most} {unit} of CEL")
+    }
 }
 
 impl Program {
@@ -51,6 +71,11 @@ impl Program {
     pub(super) fn tree(&self) -> Option<&IdedExpr> {
         let Parsed::Tree(tree) = self.parsed() else { return None };
         Some(tree)
+    }
+
+    pub fn passed_limit(&self) -> Option<Limit> {
+        let Parsed::PastLimit(limit) = self.parsed() else { return None };
+        Some(*limit)
     }
 
     pub fn has_syntax_error(&self) -> bool {
@@ -82,11 +107,17 @@ impl Program {
 }
 
 fn parse(source: &str) -> Parsed {
-    let Some(source) = (source.len() <= limits::CEL_BYTES).then(|| respell(source)).flatten() else {
-        return Parsed::Unsupported;
-    };
-    match guard::contain(|| Parser::new().enable_optional_syntax(true).parse(&source)) {
+    if source.len() > limits::CEL_BYTES {
+        return Parsed::PastLimit(Limit::Bytes);
+    }
+    let Some(source) = respell(source) else { return Parsed::Unsupported };
+    let parser = || Parser::new().max_recursion_depth(limits::CEL_NESTING as u16).enable_optional_syntax(true);
+    match guard::contain(|| parser().parse(&source)) {
         Ok(Ok(tree)) if depth(&tree) <= limits::CEL_NESTING => Parsed::Tree(tree),
+        Ok(Ok(_)) => Parsed::PastLimit(Limit::Nesting),
+        Ok(Err(failure)) if failure.errors.iter().any(|error| error.msg.contains("Recursion limit")) => {
+            Parsed::PastLimit(Limit::Nesting)
+        }
         Ok(Err(failure)) if failure.errors.iter().any(|it| it.msg.starts_with("Syntax error")) => Parsed::SyntaxError,
         _ => Parsed::Unsupported,
     }

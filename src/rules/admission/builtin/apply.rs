@@ -4,7 +4,7 @@ use super::metadata::{ANNOTATION_BYTES, Standing, annotation_bytes};
 use super::review::{Refusal, for_each_repeat};
 use super::vocabulary::*;
 use super::{TOO_LARGE, container};
-use crate::diagnostic::{Severity, ShellCommand};
+use crate::diagnostic::{PAST_LIMIT, Severity, ShellCommand};
 use crate::fleet::Apply;
 use crate::model::{LAST_APPLIED, Workload};
 use crate::support::limits::LIST_ITEMS;
@@ -88,9 +88,10 @@ fn check_list_lengths(review: &mut Review) {
     if let Some(list) = overlong(review.object.place()).filter(|_| review.object.is_lossy()) {
         let problem = format_args!("has {} items; kubeseer's limit is {LIST_ITEMS}", list.items().len());
         review
-            .refuse(&TOO_LARGE, list, problem)
-            .at_most(Severity::Warning)
-            .with(|finding| finding.span(list.key_span()).symptom("none: the stages after admission are not checked"))
+            .refuse(&PAST_LIMIT, list, problem)
+            .with(|finding| {
+                finding.span(list.key_span()).symptom("not known: the stages after admission are not checked")
+            })
             .help("split it into several objects");
     }
 }

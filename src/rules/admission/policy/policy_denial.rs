@@ -5,6 +5,7 @@ use k8s_openapi::api::admissionregistration::v1::{
     ValidatingAdmissionPolicySpec,
 };
 
+use super::expression_limits;
 use crate::diagnostic::{Severity, Stage};
 use crate::model::{Origin, Place};
 use crate::predict::network::namespace_definition;
@@ -13,7 +14,7 @@ use crate::predict::policy::request::{Request, Seen};
 use crate::predict::policy::webhook;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::schema::cel::{Budget, Evaluation, Failure, Outcome, Val};
+use crate::schema::cel::{Budget, Evaluation, Failure, Limit, Outcome, Val};
 use crate::schema::is_same;
 use crate::schema::selector::Selector;
 use crate::source::Span;
@@ -22,6 +23,9 @@ use crate::yaml::Node;
 check!(admission / "policy-denial", object: check);
 
 fn check(object: &Object, unit: &Index, report: &mut Report) {
+    if object.is("admissionregistration.k8s.io", "ValidatingAdmissionPolicy") {
+        expression_limits::check_policy(object, report);
+    }
     let in_force = bindings::in_force(unit);
     if in_force.is_empty() || object.is_lossy() {
         return;
@@ -40,6 +44,11 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
                 None => trial.cannot_tell("the labels of its Namespace are not at hand", report),
             }
         }
+    }
+    // An expression that is too large is reported where it stands.
+    if let Some(limit @ Limit::Steps) = budget.passed.get() {
+        expression_limits::add(object.name_place(), format!("the policies that judge {object} pass {limit}"), report)
+            .help("split the object, or give the policies fewer loops within loops");
     }
 }
 

@@ -5,6 +5,7 @@ use crate::diagnostic::{Rule, Severity};
 use crate::index::{Definition, gateway_kind};
 use crate::model::{Origin, gateway};
 use crate::predict::policy::webhook::mutator_of;
+use crate::rules::admission::policy::expression_limits;
 use crate::rules::prelude::*;
 use crate::schema::{self, GATEWAY_KINDS, GatewayKind, Problem, Schema, Shape, UnknownFields, Validation};
 use crate::support::spelling;
@@ -97,6 +98,10 @@ fn validate(
     let old = old.map(|old| schema.with_defaults(&old.node));
     let outcome = Validation::new(version, unknown_fields).run(schema, &node, old.as_ref());
     report_faults(object, Shape::Custom(schema, version), &outcome.faults, rule, unit, report);
+    if let Some(limit) = outcome.passed_limit() {
+        expression_limits::add(object.name_place(), format!("the rules of its CRD for {object} pass {limit}"), report)
+            .help("split the object, or make the rules of its CRD smaller");
+    }
     if let Some(reason) = outcome.unchecked {
         report.unknown(object, reason);
     }
