@@ -4,7 +4,7 @@ use super::earlier::{Base, Earlier};
 use super::predecessors::{Regression, Succession};
 use crate::config::Options;
 use crate::diagnostic::{Diagnostic, Relevance};
-use crate::engine::{Baseline, Diagnosis, Inputs, Outcome, Summary, diagnose, outcome, pairing};
+use crate::engine::{Baseline, Coverage, Diagnosis, Inputs, Outcome, Summary, UsedFiles, diagnose, outcome, pairing};
 use crate::load::{load, load_copy};
 use crate::model::Object;
 use crate::source::{Disk, FileSystem, FileTree, Sources};
@@ -70,8 +70,8 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
     let Diagnosis { mut diagnostics, suppressed, unchecked_objects, secrets } = diagnosis;
 
     let records = if baseline.is_some() || base.is_some() { pairing::records(&diagnostics, &tree) } else { Vec::new() };
-    let paths = options.absolute_paths()?;
-    let (is_listed, gone_from_baseline) = baseline.map(|it| it.compare(&records, &paths, &tree)).unwrap_or_default();
+    let coverage = Coverage::new(&inputs, &tree, options);
+    let (is_listed, gone_from_baseline) = baseline.map(|it| it.compare(&records, &coverage, &tree)).unwrap_or_default();
     let comparison = earlier.map(|earlier| {
         let mut without_updates = || {
             inputs.previous = None;
@@ -79,6 +79,7 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
         };
         earlier.compare(&mut diagnostics, &records, &suppressed, &mut without_updates, &tree)
     });
+    changed_objects.iter_mut().for_each(|change| secrets.scrub_name(&mut change.object));
     let (is_old, change) = comparison.map(|(is_old, change)| (is_old, change.with_objects(changed_objects))).unzip();
 
     let (mut is_listed, mut is_old) = (is_listed.into_iter(), is_old.into_iter().flatten());
@@ -106,6 +107,8 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
     let outcome = Outcome {
         repository_names: outcome::repository_names(&diagnostics, &tree),
         rendered_units: outcome::rendered_units(&inputs),
+        used_files: UsedFiles::take(&mut inputs, &tree, options),
+        coverage,
         lists_notes: options.advice,
         diagnostics,
         summary,

@@ -1,7 +1,5 @@
 //! `kubeseer check`.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +7,7 @@ use super::inputs::Inputs;
 use super::{output, progress};
 use crate::change::Gate;
 use crate::config::Options;
-use crate::engine::{self, Outcome};
+use crate::engine::{self, Destination, Outcome};
 use crate::fix::{self, Mended};
 use crate::report::{self, Format, Style, printable};
 use crate::source::{FileSystem, Overlay};
@@ -103,9 +101,13 @@ pub fn run(arguments: &Arguments) -> Result<bool, Error> {
     let outcome = ManuallyDrop::new(outcome);
     match &arguments.write_baseline {
         Some(path) => {
-            let count = engine::write_baseline(&outcome, path, options)?;
+            let recorded = engine::write_baseline(&outcome, path, options)?;
             let name = path.to_string_lossy();
-            output::complain(&format!("recorded {} in {}", counted(count, "finding"), printable(&name)));
+            output::complain(&format!("recorded {} in {}", counted(recorded.findings, "finding"), printable(&name)));
+            if recorded.kept > 0 {
+                let kept = counted(recorded.kept, "earlier finding");
+                output::complain(&format!("kept {kept} in what this run left out or only partly checked"));
+            }
             if outcome.has_failed_itself() { arguments.report(&outcome) } else { Ok(true) }
         }
         None => arguments.report(&outcome),
@@ -158,20 +160,25 @@ impl Arguments {
             output::complain(&format!("--fix would make {extent}"));
             return Ok((mended.edits == 0 || self.fail_on == Some(FailOn::Never)) && !mended.after.has_failed_itself());
         }
+        self.destination(&mended.after)?;
         mended.write()?;
         output::complain(&format!("made {extent}"));
         self.report(&mended.after)
     }
 
+    fn destination(&self, outcome: &Outcome) -> Result<Option<Destination>, Error> {
+        self.output.as_deref().map(|path| Destination::new(path, outcome)).transpose()
+    }
+
     fn report(&self, outcome: &Outcome) -> Result<bool, Error> {
+        let destination = self.destination(outcome)?;
         let shown = if self.output.is_some() { Format::Text } else { self.format };
         output::print(|out| report::write(outcome, shown, self.max_findings, output::style(), out))?;
-        if let Some(path) = &self.output {
-            let written = create_report(path).map(BufWriter::new).and_then(|mut file| {
-                report::write(outcome, self.format, self.max_findings, Style::default(), &mut file)?;
-                file.flush()
-            });
-            written.map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
+        if let Some(destination) = destination {
+            let mut content = Vec::new();
+            report::write(outcome, self.format, self.max_findings, Style::default(), &mut content)
+                .map_err(|error| Error::new(format!("cannot make the report: {error}")))?;
+            destination.write(&content)?;
         }
         // pre-commit shows the output only of a hook that fails.
         let failing = match self.fail_on.unwrap_or(if self.pre_commit { FailOn::Warning } else { FailOn::Error }) {
@@ -182,12 +189,4 @@ impl Arguments {
         };
         Ok(failing == 0 && !outcome.has_failed_itself())
     }
-}
-
-/// A pull request can put a link where the report goes, so a link is replaced. `/dev/stdout` and its like are the system's.
-fn create_report(path: &Path) -> io::Result<File> {
-    if path.is_symlink() && !path.starts_with("/dev") && !path.starts_with("/proc") {
-        fs::remove_file(path)?;
-    }
-    File::create(path)
 }

@@ -1,11 +1,12 @@
 //! The file of findings that a team has decided to live with for now.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
 use super::pairing::{self, Record};
+use super::{Coverage, Destination, Outcome};
 use crate::config::Options;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::load::project_root;
@@ -37,6 +38,18 @@ struct Entry {
     message: String,
 }
 
+impl Entry {
+    fn record(&self, root: &Path) -> Record {
+        Record {
+            file: source::normalize(&root.join(&self.file)),
+            fingerprint: self.fingerprint.clone(),
+            object: self.object.clone(),
+            severity: self.severity,
+            message: self.message.clone(),
+        }
+    }
+}
+
 pub struct Baseline {
     records: Vec<Record>,
 }
@@ -57,53 +70,94 @@ impl Baseline {
             other => return Err(refuse(format!("it has version {other}, and this kubeseer reads version {VERSION}"))),
         }
         let root = project_root(tree, options);
-        let record = |Entry { file, object, fingerprint, severity, message, .. }| Record {
-            file: source::normalize(&root.join(file)),
-            fingerprint,
-            object,
-            severity,
-            message,
-        };
         let entries = serde_json::from_str::<Content>(text).map_err(malformed)?.findings;
-        Ok(Self { records: entries.into_iter().map(record).collect() })
+        Ok(Self { records: entries.iter().map(|entry| entry.record(&root)).collect() })
     }
 
-    /// Whether it lists each finding at its present severity or above, and how many entries below `paths` it has
-    /// to spare. Those of notes are not counted, since notes come and go with the arguments.
-    pub fn compare(&self, current: &[Record], paths: &[PathBuf], tree: &FileTree) -> (Vec<bool>, usize) {
+    /// Whether it lists each finding at its present severity or above, and how many entries it has to spare. Those of
+    /// notes are not counted, since notes come and go with the arguments.
+    pub fn compare(&self, current: &[Record], coverage: &Coverage, tree: &FileTree) -> (Vec<bool>, usize) {
         let pairs = pairing::pair(current, &self.records, tree);
-        let is_expected = |it: &Record| it.severity > Severity::Note && paths.iter().any(|to| it.file.starts_with(to));
-        let expected = self.records.iter().filter(|record| is_expected(record)).count();
-        let found = pairs.iter().flatten().filter(|&&position| is_expected(&self.records[position])).count();
+        let fates = self.records.iter().zip(self.fates(current, &pairs, coverage));
+        let spare = fates.filter(|(record, fate)| *fate == Fate::Mended && record.severity > Severity::Note).count();
         let is_listed = |(record, pair): (&Record, Option<usize>)| {
             pair.is_some_and(|position| record.severity <= self.records[position].severity)
         };
-        (current.iter().zip(pairs).map(is_listed).collect(), expected - found)
+        (current.iter().zip(pairs).map(is_listed).collect(), spare)
+    }
+
+    fn fates(&self, current: &[Record], pairs: &[Option<usize>], coverage: &Coverage) -> Vec<Fate> {
+        // A new error may be hiding the older faults of its object.
+        let new =
+            current.iter().zip(pairs).filter(|(record, pair)| pair.is_none() && record.severity == Severity::Error);
+        let refused: HashSet<_> = new.map(|(record, _)| (&record.file, &record.object)).collect();
+        let fate = |record: &Record| {
+            let was_seen = coverage.has_checked(&record.file) && !refused.contains(&(&record.file, &record.object));
+            if was_seen { Fate::Mended } else { Fate::Unchecked }
+        };
+        let mut fates: Vec<Fate> = self.records.iter().map(fate).collect();
+        pairs.iter().flatten().for_each(|&position| fates[position] = Fate::Found);
+        fates
     }
 }
 
-/// Records the findings that `outcome` lists, and returns how many there are.
-pub fn write_baseline(outcome: &Outcome, given: &Path, options: &Options) -> Result<usize, Error> {
+#[derive(PartialEq)]
+enum Fate {
+    Found,
+    Mended,
+    Unchecked,
+}
+
+pub struct Recorded {
+    pub findings: usize,
+    /// Earlier entries that this run could neither confirm nor refute.
+    pub kept: usize,
+}
+
+/// Records the findings that `outcome` lists, and keeps the entries of what it has not checked.
+pub fn write_baseline(outcome: &Outcome, given: &Path, options: &Options) -> Result<Recorded, Error> {
+    let destination = Destination::new(given, outcome)?;
     let working_directory = options.absolute_working_directory()?;
     let tree = FileTree::new(&outcome.sources, &Disk, &working_directory);
-    let (path, root) = (tree.absolute(given), project_root(&tree, options));
+    let (coverage, current) = (&outcome.coverage, pairing::records(&outcome.diagnostics, &tree));
+
+    let earlier = earlier_entries(&destination, given, coverage)?;
+    let baseline = Baseline { records: earlier.iter().map(|entry| entry.record(&coverage.root)).collect() };
+    let fates = baseline.fates(&current, &pairing::pair(&current, &baseline.records, &tree), coverage);
+    let unchecked = earlier.into_iter().zip(fates).filter(|(_, fate)| *fate == Fate::Unchecked);
+    let mut findings: Vec<Entry> = unchecked.map(|(entry, _)| entry).collect();
+    let kept = findings.len();
+
     let entry = |(diagnostic, record): (&Diagnostic, Record)| Entry {
-        file: source::relative_name(&record.file, &root),
+        file: source::relative_name(&record.file, &coverage.root),
         object: record.object,
         rule: diagnostic.rule.id.to_owned(),
         fingerprint: record.fingerprint,
         severity: record.severity,
         message: record.message,
     };
-    let records = outcome.diagnostics.iter().zip(pairing::records(&outcome.diagnostics, &tree));
-    let mut findings: Vec<_> = records.filter(|(it, _)| !it.is_internal_error()).map(entry).collect();
+    findings.extend(outcome.diagnostics.iter().zip(current).filter(|(it, _)| !it.is_internal_error()).map(entry));
     findings.sort();
-    let content = Content { version: VERSION, findings };
-    let written = serde_json::to_string_pretty(&content).map_err(std::io::Error::from);
-    written
-        .and_then(|text| {
-            source::write_atomically(&[(&path, (text + "\n").as_bytes())]).map_err(|failure| failure.error)
-        })
-        .map_err(|error| Error::new(format!("cannot write {}: {error}", given.display())))?;
-    Ok(content.findings.len())
+    let recorded = Recorded { findings: findings.len() - kept, kept };
+    let text = serde_json::to_string_pretty(&Content { version: VERSION, findings });
+    let text = text.map_err(|error| Error::new(format!("cannot write {}: {error}", given.display())))?;
+    destination.write(
+        (text
+            + "
+")
+        .as_bytes(),
+    )?;
+    Ok(recorded)
+}
+
+fn earlier_entries(destination: &Destination, given: &Path, coverage: &Coverage) -> Result<Vec<Entry>, Error> {
+    let text = destination.present_text().unwrap_or_default();
+    match serde_json::from_str::<Content>(&text) {
+        Ok(Content { version: VERSION, findings }) => Ok(findings),
+        _ if text.contains("\"findings\": [") && !coverage.is_whole() => Err(Error::new(format!(
+            "the entries of {} cannot be read, and this run checks only part of the project; mend the file or delete it",
+            given.display()
+        ))),
+        _ => Ok(Vec::new()),
+    }
 }

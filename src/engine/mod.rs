@@ -2,6 +2,8 @@
 
 mod baseline;
 pub mod cascade;
+mod coverage;
+mod destination;
 mod diagnosis;
 mod fingerprint;
 pub mod finish;
@@ -16,6 +18,8 @@ mod summary;
 mod suppression;
 
 pub use baseline::{Baseline, write_baseline};
+pub use coverage::{Coverage, UsedFiles};
+pub use destination::Destination;
 pub use diagnosis::{Diagnosis, diagnose};
 pub use fingerprint::distinct_fingerprints;
 pub use inputs::{Inputs, Member};

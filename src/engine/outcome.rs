@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
+use super::coverage::{Coverage, UsedFiles};
 use super::inputs::Inputs;
 use super::summary::Summary;
 use crate::diagnostic::secrets::Secrets;
@@ -24,6 +25,8 @@ pub struct Outcome {
     pub(crate) rendered_units: HashSet<String>,
     /// The names of the findings' files from the top of the repository, if the working directory is below it.
     pub(crate) repository_names: HashMap<FileId, String>,
+    pub(crate) coverage: Coverage,
+    pub(crate) used_files: UsedFiles,
     /// Under `--since`.
     pub(crate) change: Option<Change>,
 }

@@ -15,7 +15,9 @@ use self::splice::Splice;
 use crate::config::Options;
 use crate::diagnostic::Fix;
 use crate::engine::Outcome;
-use crate::source::{Disk, EntryKind, FileId, FileSystem, Overlay, SourceFile, relative_name, write_atomically};
+use crate::source::{
+    Disk, EntryKind, FileId, FileSystem, Overlay, SourceFile, is_project_file, relative_name, write_atomically,
+};
 use crate::support::Error;
 
 /// Mending a key can uncover a fault below it, so each level of nesting may take a round.
@@ -58,7 +60,9 @@ pub fn mend(
         let edits_before = mended.edits;
         mended.files_outside = 0;
         for (path, (file, fixes)) in fixes_by_file(&mended.after, allows_unsafe) {
-            if !writable.iter().any(|given| path.starts_with(given)) {
+            let coverage = &mended.after.coverage;
+            let is_linked = || !options.is_hook && coverage.is_given(&path) && is_project_file(&path, &coverage.root);
+            if !writable.iter().any(|given| path.starts_with(given)) && !is_linked() {
                 mended.files_outside += 1;
             } else if let Some((text, edits)) =
                 splice::apply(file, fixes.into_iter().filter_map(|it| Splice::of(it, file)))
@@ -76,7 +80,7 @@ pub fn mend(
     Ok(mended)
 }
 
-/// A link to a file stays a link, since a hook names such links without meaning what they point at.
+/// Of a link to a file, the place of the link itself.
 fn real_location(given: &Path) -> Option<PathBuf> {
     if Disk.kind(given).is_ok_and(|kind| kind == EntryKind::Folder) {
         return Disk.real_path(given).ok();

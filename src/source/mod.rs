@@ -20,5 +20,5 @@ pub use folder::OpenFolder;
 pub use git::{Checkout, Repository, Snapshot, repository_top};
 pub use listing::Listing;
 pub use overlay::Overlay;
-pub use paths::{is_within, normalize, relative_name};
+pub use paths::{is_project_file, is_within, normalize, relative_name};
 pub use tree::{FileTree, Unreadable};

@@ -23,6 +23,11 @@ pub fn is_within(path: &Path, folder: &Path) -> bool {
     rest.is_some_and(|rest| rest.first().is_none_or(is_separator) || folder.last().is_some_and(is_separator))
 }
 
+/// Whether a link may lead a write there. Both are real paths.
+pub fn is_project_file(path: &Path, root: &Path) -> bool {
+    path.strip_prefix(root).is_ok_and(|rest| !rest.iter().any(|part| part.eq_ignore_ascii_case(".git")))
+}
+
 /// Relative to `base` when it lies below it, and with forward slashes on every platform.
 pub fn display_name(path: &Path, base: &Path) -> String {
     // Taking paths apart is slow, and nearly every one is its base, a slash and a plain name.

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use crate::diagnostic::secrets::Secrets;
 use crate::diagnostic::{Diagnostic, Relevance, Severity, Stage};
 use crate::engine::{Inputs, Suppressions, cascade, finish, merge, run};
 use crate::index::{Index, World};
@@ -11,6 +12,7 @@ use crate::rules::{Finding, Observation};
 use crate::source::FileTree;
 
 pub struct Evidence {
+    pub secrets: Secrets,
     findings: Vec<Found>,
     /// Positions in `findings`, under each object that is involved.
     involving: HashMap<ObjectId, Vec<usize>>,
@@ -92,10 +94,11 @@ impl Evidence {
                 diagnostics.push(diagnostic);
             }
         }
-        finish::make_printable(&mut diagnostics, inputs, world.sources, world.options);
+        let secrets = finish::make_printable(&mut diagnostics, inputs, world.sources, world.options);
         let of_rules = diagnostics.split_off(of_reading).into_iter().zip(involved);
 
         let mut evidence = Self {
+            secrets,
             findings: of_rules.map(|(diagnostic, involved)| Found { diagnostic, involved }).collect(),
             involving: HashMap::default(),
             observations: HashMap::default(),

@@ -17,6 +17,7 @@ use self::stages::Tracer;
 use self::wiring::Wiring;
 use crate::change::read_inputs;
 use crate::config::Options;
+use crate::diagnostic::secrets::Secrets;
 use crate::diagnostic::{Diagnostic, ObjectName, Severity, ShellCommand, Stage};
 use crate::engine::Inputs;
 use crate::index::Index;
@@ -108,8 +109,9 @@ pub fn trace(options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
     let wiring = Wiring::new(&units, &evidence);
     let tracers: Vec<_> =
         chosen.into_iter().map(|(unit, workload)| Tracer::new(unit, workload, &wiring, &evidence)).collect();
-    let workloads: Vec<_> = tracers.par_iter().map(Tracer::trace).collect();
-    let graph = Graph::new(&world, tracers.iter().zip(&workloads), &wiring, &evidence, wanted.is_none());
+    let mut workloads: Vec<_> = tracers.par_iter().map(Tracer::trace).collect();
+    let mut graph = Graph::new(&world, tracers.iter().zip(&workloads), &wiring, &evidence, wanted.is_none());
+    hide_secrets(&mut workloads, &mut graph, &evidence.secrets);
 
     let key = |finding: &Diagnostic| (finding.rule.id, finding.span);
     let shown = workloads.iter().flat_map(|workload| &workload.stages).flat_map(|stage| &stage.findings);
@@ -117,6 +119,19 @@ pub fn trace(options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
     let other_findings = evidence.all().filter(|it| it.severity > Severity::Note && seen.insert(key(it))).count();
     let own_failure = evidence.all().find(|it| it.is_internal_error()).map(|it| it.message.clone());
     Ok(Trace { sources, workloads, graph, other_findings, own_failure })
+}
+
+/// The findings are clean already. The rest can hold a value that was copied out of a Secret.
+fn hide_secrets(workloads: &mut [WorkloadTrace], graph: &mut Graph, secrets: &Secrets) {
+    for workload in workloads {
+        secrets.scrub_name(&mut workload.object);
+        for stage in &mut workload.stages {
+            let words = stage.command.iter_mut().flat_map(ShellCommand::words_mut);
+            stage.facts.iter_mut().chain(&mut stage.unknowns).chain(words).for_each(|text| secrets.scrub_text(text));
+        }
+    }
+    let of_nodes = graph.nodes.iter_mut().flat_map(|node| [&mut node.title, &mut node.place]);
+    of_nodes.chain(graph.edges.iter_mut().map(|edge| &mut edge.label)).for_each(|text| secrets.scrub_text(text));
 }
 
 fn choose<'u, 'a>(

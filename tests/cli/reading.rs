@@ -94,13 +94,3 @@ fn a_closed_pipe_is_no_failure() {
     let output = command_in(Path::new("."), &["rules"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
 }
-
-#[cfg(unix)]
-#[test]
-fn a_report_is_not_written_through_a_link() {
-    let project = Project::with(&[("app.yaml", SETTINGS), ("precious", "kept")]);
-    std::os::unix::fs::symlink("precious", project.path().join("report")).unwrap();
-    assert_eq!(project.run(&["check", "--format", "json", "--output", "report"]).status, 0);
-    let read = |name| std::fs::read_to_string(project.path().join(name)).unwrap();
-    assert!(read("precious") == "kept" && read("report").contains("summary"));
-}

@@ -17,7 +17,7 @@ use foldhash::{HashMap, HashSet};
 use self::copies::Copies;
 use self::roles::Role;
 use self::scrub::{MASK, SHORTEST_BARE_VALUE, Unspeakable};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, ObjectName};
 use crate::source::{FileId, SourceFile, Sources, Span};
 use crate::yaml::{Entry, Node};
 
@@ -189,6 +189,24 @@ impl Secrets {
         {
             let mut text = name.to_string();
             scrub_name(&mut text);
+            *name = text.into();
+        }
+    }
+
+    /// For a sentence that has no place.
+    pub fn scrub_text(&self, text: &mut String) {
+        self.remove_copies(text, |_| true);
+    }
+
+    pub fn scrub_name(&self, object: &mut ObjectName) {
+        // A line of a Secret that lost its colon continues the name above it.
+        let is_secret = object.kind == "Secret";
+        for name in object.namespace.iter_mut().chain([&mut object.name]) {
+            let mut text = match name.split_once(' ') {
+                Some((first, _)) if is_secret => format!("{first} {MASK}"),
+                _ => name.to_string(),
+            };
+            self.scrub_text(&mut text);
             *name = text.into();
         }
     }

@@ -18,10 +18,8 @@ pub fn search(text: &str, documents: &[Node], are_secret: bool) -> Option<Ranges
     for document in documents {
         if are_secret {
             one_or_many(document).iter().for_each(|part| search.hide_in_secret(part));
-        } else if has_data_of_unknown_kind(document) || is_of_kind(document, "secret") {
-            search.hide_in_secret(document);
         } else {
-            search.visit(document);
+            search.visit_object(document);
         }
     }
     (search.has_found || !search.ranges.is_empty()).then_some(search.ranges)
@@ -34,6 +32,16 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn visit_object(&mut self, object: &Node) {
+        if has_data_of_unknown_kind(object) || is_of_kind(object, "secret") {
+            self.hide_in_secret(object);
+        } else if let Some(items) = object.get("items").filter(|items| items.is_list()) {
+            items.items().iter().for_each(|item| self.visit_object(item));
+        } else {
+            self.visit(object);
+        }
+    }
+
     fn visit(&mut self, node: &Node) {
         if node.text().is_some_and(|text| text.contains(':') && words::mentions_secret(text)) {
             return self.hide_embedded(node);

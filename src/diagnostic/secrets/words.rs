@@ -82,5 +82,7 @@ pub fn has_unclaimed_data(text: &str) -> bool {
         (is_data_key(key) || resembles(key, "literals")) && (rest.is_empty() || rest.starts_with([':', '"', '\'']))
     };
     let is_config_map = |word: &str| resembles(word, "configmap") || resembles(word, "configmapgenerator");
-    text.lines().any(starts_section) && !words(text).any(is_config_map)
+    let mut above_any_generator = text.lines().take_while(|line| !line.contains("onfigMapGenerator"));
+    (text.lines().any(starts_section) && !words(text).any(is_config_map))
+        || above_any_generator.any(|line| line.trim_end().ends_with("literals:"))
 }

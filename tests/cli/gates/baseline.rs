@@ -93,3 +93,39 @@ fn the_configuration_and_baseline_of_version_1_still_work() {
     let summary = &Run::of(&mut command_in(folder.as_ref(), &["check", "--format", "json"]), "").json()["summary"];
     assert_eq!(["errors", "warnings", "baselined", "goneFromBaseline"].map(|key| &summary[key]), [0, 0, 3, 0]);
 }
+
+#[test]
+fn a_partial_run_drops_no_entry_and_calls_none_spare() {
+    let (base, overlay) = ("resources: [app.yaml]\n", "resources: [../base]\npatches: [{path: more.yaml}]\n");
+    let files = [
+        ("plain/app.yaml", &*greedy("a")),
+        ("shop/app.yaml", &format!("{DEPLOYMENT}---\n{AUTOSCALER}")),
+        ("base/kustomization.yaml", base),
+        ("base/app.yaml", DEPLOYMENT),
+        ("prod/kustomization.yaml", overlay),
+        ("prod/more.yaml", &greedy("web")),
+    ];
+    let changes = [
+        ("plain", "plain/app.yaml", "", ""),
+        (".", "prod/kustomization.yaml", "]\n", "\n"),
+        (".", "prod/kustomization.yaml", "../base", "https://example.com/base.git"),
+        (".", "plain/app.yaml", "limits: {", "limits: {["),
+        (".", "shop/app.yaml", "replicas: 2", "replicas: two"),
+    ];
+    for (path, name, old, new) in changes {
+        let project = recorded(&files);
+        project.edit(name, old, new);
+        assert_eq!(
+            project.check(&[path, "--baseline=old.json", "--format=json"]).json()["summary"]["goneFromBaseline"],
+            0
+        );
+        project.check(&[path, "--write-baseline", "old.json"]).assert(0, "kept");
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        assert_eq!(project.findings(&BASELINE), NONE, "{new}");
+    }
+
+    let project = recorded(&files);
+    project.edit("plain/app.yaml", "1Gi", "1Mi");
+    project.check(&["plain", "--write-baseline", "old.json"]).assert(0, "kept 2 earlier findings");
+    assert!(!project.read("old.json").contains("plain/"));
+}

@@ -88,7 +88,7 @@ fn a_base_outside_the_paths_and_a_suppressed_finding_are_left_alone() {
 
 #[cfg(unix)]
 #[test]
-fn the_mode_survives_and_no_link_is_written_through() {
+fn the_mode_survives_and_a_link_in_the_project_is_written_through() {
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     let faulty = with_slips(&SLIPS);
@@ -100,9 +100,13 @@ fn the_mode_survives_and_no_link_is_written_through() {
     project.check(&["--fix", "given"]).assert(2, "given/own.yaml is read-only");
 
     fs::set_permissions(&own, fs::Permissions::from_mode(0o750)).expect("a mode");
-    project.check(&["--fix", "given", "given/linked/app.yaml"]).assert(1, "in 1 file");
+    project.check(&["--fix", "given"]).assert(0, "in 2 files");
+    assert!(project.path().join("given/linked/app.yaml").is_symlink());
     assert_eq!(fs::metadata(&own).expect("a file").permissions().mode() & 0o777, 0o750);
-    assert_eq!((project.read("given/own.yaml"), project.read("other/app.yaml")), (healthy(), faulty));
+    assert_eq!((project.read("given/own.yaml"), project.read("other/app.yaml")), (healthy(), healthy()));
+
+    project.write("other/app.yaml", &faulty);
+    project.check(&["--fix", "given/linked/app.yaml"]).assert(0, "in 1 file");
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod secrets;
 mod since;
 mod suppression;
 mod work_trees;
+mod writing;
 
 use std::fs;
 use std::process::Command;

@@ -100,6 +100,7 @@ fn a_slip_in_a_secret_shows_no_value() {
     let rests = [
         "  data:\n    p: ~\n",
         "  p: ~\n",
+        "    p ~\n",
         "  annotations:\n    data:\n      p: ~\n",
         "  labels:\n    p: ~!\n",
         "type: Opaque\n  p ~\nimmutable: 3\n",
@@ -133,6 +134,8 @@ fn a_secret_that_is_misnamed_or_commented_out_shows_no_value() {
         "apiVersion: v1\ndata:\n  p: ~\nkind: Opaque\nmetadata: {name: db}\n".to_owned(),
         "data:\n  p: ~\napiVersion: v1\n# kind: Secret\nmetadata: {name: db}\n".to_owned(),
         "apiVersion: v1\ndata:\n  p: ~\nkind Secert\nmetadata: {name: db}\n".to_owned(),
+        "kind: List\nitems:\n- data:\n    p: ~\n  apiVersion: v1\n  knd: Secret\n  metadata: {name: a}\n".to_owned(),
+        "- name: db\n  literals:\n  - p=~\nconfigMapGenerator: []\n".to_owned(),
         format!("# kind: Secret\n# data:\n#   p: ~\n{faulty}"),
         format!("# kind: Secret\n\n#data: {{p: ~}}\n{faulty}"),
         format!("{faulty}# ---\n# kind: Secret\ndata:\n  p: ~\n"),
@@ -197,7 +200,7 @@ fn no_patch_or_copy_of_a_secret_shows_a_value() {
     assert_none(patches.map(|patch| {
         leaks(&[("kustomization.yaml", &format!("{head}  path: p.yaml\n")), ("a.yaml", &stored), ("p.yaml", patch)])
     }));
-    let copies = ["spec.template.spec.containers.0.image", "spec.replicas"];
+    let copies = ["metadata.name", "metadata.namespace", "spec.template.spec.containers.0.image", "spec.replicas"];
     assert_none(copies.map(|field| {
         let kustomization = format!(
             "resources: [a.yaml, web.yaml]\nreplacements:\n- source: {{kind: Secret, fieldPath: stringData.p}}\n  \
