@@ -53,6 +53,7 @@ impl Search<'_> {
             return self.hide_in_generator(node);
         }
         node.items().iter().for_each(|item| self.visit(item));
+        let generates_config_map = is_of_kind(node, "configmapgenerator");
         let has_generator = node.entries().iter().any(|entry| words::is_secret_generator(entry.name()));
         for entry in node.entries() {
             let (name, value) = (entry.name(), &entry.value);
@@ -61,7 +62,7 @@ impl Search<'_> {
             } else if words::is_secret_generator(name) {
                 self.has_found = true;
                 one_or_many(value).iter().for_each(|generator| self.hide_in_generator(generator));
-            } else if name == "configMapGenerator" || is_of_kind(node, "configmapgenerator") {
+            } else if name == "configMapGenerator" || generates_config_map {
                 continue;
             } else if words::resembles(name, "literals") || (has_generator && !words::is_kustomization_field(name)) {
                 self.hide_source(entry);
