@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::folder_names::FolderNames;
 use crate::render::kustomize::References;
 use crate::source::{EntryKind, FileTree};
 
@@ -38,6 +39,9 @@ pub trait Layout: Sync {
 
     /// Sorted by path.
     fn list(&self, start: &Path, depth: Depth) -> Vec<ListedFolder>;
+
+    /// Those of all that the folder holds. It is listed once.
+    fn names_in(&self, folder: &Path) -> Arc<FolderNames>;
 
     /// The addresses that git knows this repository by.
     fn remotes(&self) -> &[String];

@@ -8,7 +8,6 @@ use super::fields::text;
 use super::layout::Layout;
 use crate::diagnostic::{Diagnostic, Severity, rule};
 use crate::source::{EntryKind, Span, normalize};
-use crate::support::spelling;
 use crate::yaml::Node;
 
 rule!(ENTRY_POINT_PATH = render / "entry-point-path");
@@ -133,28 +132,15 @@ impl<'a> Locator<'a> {
 
     /// The path with one name mended, if that is a folder. Of a single name, a near miss says too little.
     fn similar_folder(&self, base: &Path, path: &Path) -> Option<String> {
-        let filesystem = self.project.tree().filesystem;
         let is_folder =
             |path: &Path| self.project.resolve(&base.join(path)).is_some_and(|(_, kind)| kind == EntryKind::Folder);
         let present = path.ancestors().find(|above| is_folder(above)).filter(|_| path.components().count() > 1)?;
         let mut rest = path.strip_prefix(present).ok()?.iter();
         let written = rest.next()?.to_str()?;
-        let mut names: Vec<String> = filesystem
-            .list(&base.join(present))
-            .ok()?
-            .into_iter()
-            .filter_map(|(name, _)| name.into_string().ok())
-            .collect();
-        names.sort();
-        let is_alike = |name: &&String| {
-            let is_short_for = |short: &str, long: &str| short.len() > 2 && long.starts_with(short);
-            spelling::slips(written, name).is_some() || is_short_for(name, written) || is_short_for(written, name)
-        };
-        let mended = names
-            .iter()
-            .filter(is_alike)
-            .map(|name| present.join(name).iter().chain(rest.clone()).collect::<PathBuf>());
-        mended.into_iter().find(|it| is_folder(it)).map(|it| it.to_string_lossy().replace('\\', "/"))
+        let names = self.project.names_in(&base.join(present));
+        let mut mended =
+            names.like(written).map(|name| present.join(name).iter().chain(rest.clone()).collect::<PathBuf>());
+        mended.find(|it| is_folder(it)).map(|it| it.to_string_lossy().replace('\\', "/"))
     }
 }
 

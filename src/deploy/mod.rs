@@ -3,6 +3,7 @@
 mod argo;
 mod fields;
 mod flux;
+mod folder_names;
 mod layout;
 mod locate;
 mod mirrors;
@@ -13,6 +14,7 @@ use std::sync::LazyLock;
 pub use argo::lifts_restrictor;
 pub use fields::text;
 pub use flux::{VariableSources, post_build};
+pub use folder_names::FolderNames;
 pub use layout::{Depth, Layout, ListedFolder};
 pub use locate::{Locator, Missing, Place};
 use memchr::memmem::{self, Finder};

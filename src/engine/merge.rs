@@ -80,10 +80,8 @@ pub fn with_defaults(finding: Finding, world: &World) -> Diagnostic {
         }
         stage => {
             let of_pods = matches!(stage, Stage::Scheduling | Stage::Startup | Stage::Probes);
-            diagnostic.confirm.get_or_insert_with(|| match Workload::of(object) {
-                Some(workload) if of_pods => workload.describe_pods_command(),
-                _ => object.describe_command(),
-            });
+            let for_pods = || of_pods.then(|| Workload::describe_pods_command(object)).flatten();
+            diagnostic.confirm.get_or_insert_with(|| for_pods().unwrap_or_else(|| object.describe_command()));
         }
     }
     diagnostic

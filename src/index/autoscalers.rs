@@ -1,8 +1,12 @@
 //! Which autoscaler scales which object.
 
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+
 use super::namesakes::Namesakes;
 use super::{Index, Lookup, Store};
-use crate::model::{Autoscaler, Object, Origin};
+use crate::model::{Autoscaler, Object, ObjectId, Origin};
 
 /// The autoscalers of a store, by the name of their target.
 pub(super) struct ByTargetName(Namesakes);
@@ -20,6 +24,25 @@ impl ByTargetName {
     }
 }
 
+/// The same, for those whose own cluster does not define their target.
+struct WithoutTarget(Namesakes);
+
+impl WithoutTarget {
+    fn new(store: &Store) -> Self {
+        let autoscalers = Vec::from_iter(store.objects().filter_map(Autoscaler::of));
+        let names: HashSet<&str> = autoscalers.iter().map(|scaler| scaler.target_name).collect();
+        let named = store.objects().filter(|object| names.contains(object.name.as_str()));
+        let targets: HashSet<_> = named
+            .map(|target| (target.id.origin, [&target.group, &target.kind, &target.name].map(|text| text.as_str())))
+            .collect();
+        let has_target = |scaler: &&Autoscaler| {
+            targets.contains(&(scaler.object.id.origin, [scaler.target_group, scaler.target_kind, scaler.target_name]))
+        };
+        let loose = autoscalers.iter().filter(|scaler| !has_target(scaler));
+        Self(Namesakes::new(loose.map(|scaler| (scaler.target_name, scaler.object.namespace(), scaler.object.id))))
+    }
+}
+
 impl<'a> Index<'a> {
     pub fn scale_target(&self, autoscaler: &Autoscaler) -> Lookup<'a, &'a Object> {
         let Autoscaler { target_group, target_kind, target_name, .. } = autoscaler;
@@ -27,7 +50,7 @@ impl<'a> Index<'a> {
     }
 
     /// Those that will scale an object of this unit: its own, those of the folders beside it, and the cluster's.
-    pub fn autoscalers_of(&self, target: &Object) -> Vec<Autoscaler<'a>> {
+    pub fn autoscalers_of(&self, target: &Object) -> impl Iterator<Item = Autoscaler<'a>> {
         self.autoscalers_naming(&target.group, &target.kind, target.namespace(), &target.name, target.id.origin)
     }
 
@@ -35,7 +58,7 @@ impl<'a> Index<'a> {
     pub fn autoscalers_sharing_target(&self, autoscaler: &Autoscaler) -> Vec<Autoscaler<'a>> {
         let Autoscaler { object, target_group, target_kind, target_name, .. } = autoscaler;
         let home = self.scale_target(autoscaler).found().map_or(self.origin, |target| target.id.origin);
-        self.autoscalers_naming(target_group, target_kind, object.namespace(), target_name, home)
+        self.autoscalers_naming(target_group, target_kind, object.namespace(), target_name, home).collect()
     }
 
     /// `home` is where the target is defined.
@@ -46,16 +69,23 @@ impl<'a> Index<'a> {
         namespace: Option<&str>,
         name: &str,
         home: Origin,
-    ) -> Vec<Autoscaler<'a>> {
-        let has_own_target = |origin| self.elsewhere.named(group, kind, name).any(|it| it.id.origin == origin);
-        let is_in_reach = |object: &&Object| match object.id.origin {
-            Origin::Live => !self.replaces(object),
-            origin if origin == self.origin || origin == home => true,
-            origin => self.is_beside(object) && !has_own_target(origin),
-        };
-        let candidates = self.tables(ByTargetName::new).flat_map(|table| table.0.get(name, namespace));
-        let candidates = candidates.map(|id| self.object(id));
-        let candidates = candidates.filter(|object| object.may_be_in(namespace)).filter(is_in_reach);
-        candidates.filter_map(Autoscaler::of).filter(|it| (it.target_group, it.target_kind) == (group, kind)).collect()
+    ) -> impl Iterator<Item = Autoscaler<'a>> {
+        let [elsewhere, live] = [self.elsewhere, self.live].map(|store| &store.memo(|| ByTargetName::new(store)).0);
+        let mut others = BTreeSet::new();
+        if home != self.origin {
+            others.extend(elsewhere.of_origin(home, name, namespace));
+        }
+        if self.may_have_neighbours() {
+            let loose = self.elsewhere.memo(|| WithoutTarget::new(self.elsewhere)).0.get(name, namespace);
+            others.extend(loose.filter(|&id| id.origin != self.origin && self.is_beside(self.object(id))));
+        }
+        let later = others.split_off(&ObjectId { origin: self.origin, position: 0 });
+        let is_deployed = self.applied.cluster.is_deployed;
+        let own = if is_deployed { &self.own.memo(|| ByTargetName::new(&self.own)).0 } else { elsewhere };
+        let (earlier, later) = if is_deployed { (BTreeSet::new(), &others | &later) } else { (others, later) };
+        let existing = live.get(name, namespace).filter(|&id| !self.replaces(self.object(id)));
+        let ids = earlier.into_iter().chain(own.of_origin(self.origin, name, namespace)).chain(later).chain(existing);
+        let candidates = ids.map(|id| self.object(id)).filter(move |object| object.may_be_in(namespace));
+        candidates.filter_map(Autoscaler::of).filter(move |it| (it.target_group, it.target_kind) == (group, kind))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use super::Index;
+use super::{Index, Store};
 use crate::model::{Object, ObjectId, gateway};
 use crate::schema::{GATEWAY_KINDS, GatewayKind, Resource, Schema};
 use crate::yaml::Node;
@@ -13,10 +13,9 @@ use crate::yaml::Node;
 const GROUP: &str = "apiextensions.k8s.io";
 const KIND: &str = "CustomResourceDefinition";
 
-/// By the group that they define.
-type ByGroup = HashMap<EcoString, Vec<ObjectId>>;
-struct OfUnit(ByGroup);
-struct OfAllUnits(ByGroup);
+/// The CRDs of a store, each text once, by the group that they define, and by that and the kind.
+#[derive(Default)]
+struct Defined(HashMap<(EcoString, Option<EcoString>), Vec<ObjectId>>);
 
 /// By the address of a version's tree, which the overlays of one base share.
 #[derive(Default)]
@@ -60,13 +59,18 @@ pub struct Endpoint<'a> {
     pub is_namespaced: bool,
 }
 
-fn by_group<'a>(definitions: impl Iterator<Item = &'a Object>) -> ByGroup {
-    let mut groups = ByGroup::default();
-    let mut seen = foldhash::HashSet::default();
-    for object in definitions.filter(|it| it.api_version.ends_with("/v1") && seen.insert(it.node.span())) {
-        groups.entry(Definition { object }.text(&["group"]).into()).or_default().push(object.id);
+impl Defined {
+    fn of(store: &Store) -> Self {
+        let (mut defined, mut seen) = (Self::default(), foldhash::HashSet::default());
+        let current = store.of_kind(GROUP, KIND).filter(|object| object.api_version.ends_with("/v1"));
+        for object in current.filter(|object| seen.insert(object.node.span())) {
+            let definition = Definition { object };
+            for kind in [None, Some(definition.kind().into())] {
+                defined.0.entry((definition.text(&["group"]).into(), kind)).or_default().push(object.id);
+            }
+        }
+        defined
     }
-    groups
 }
 
 pub fn gateway_kind(object: &Object) -> Option<&'static GatewayKind> {
@@ -74,19 +78,25 @@ pub fn gateway_kind(object: &Object) -> Option<&'static GatewayKind> {
 }
 
 impl<'a> Index<'a> {
-    /// Those of this unit and of the cluster.
-    pub fn definitions(&self, group: &str) -> Vec<Definition<'a>> {
-        self.resolve_definitions(&self.memo(|| OfUnit(by_group(self.all_objects(GROUP, KIND)))).0, group)
+    /// Those of this unit and of the cluster, for one kind or for all of a group.
+    pub fn definitions(&self, group: &str, kind: Option<&str>) -> Vec<Definition<'a>> {
+        let existing = self.defined_in(self.live, group, kind).filter(|definition| !self.replaces(definition.object));
+        self.defined_in(&self.own, group, kind).chain(existing).collect()
     }
 
-    /// Those of the other units in sight, each text once.
-    pub fn definitions_anywhere(&self, group: &str) -> Vec<Definition<'a>> {
-        let all = self.elsewhere.memo(|| OfAllUnits(by_group(self.elsewhere.of_kind(GROUP, KIND))));
-        self.resolve_definitions(&all.0, group)
+    /// The one of this unit or of the cluster for the kind of `object`.
+    pub fn definition_of(&self, object: &Object) -> Option<Definition<'a>> {
+        self.definitions(&object.group, Some(&object.kind)).first().copied()
     }
 
-    fn resolve_definitions(&self, groups: &ByGroup, group: &str) -> Vec<Definition<'a>> {
-        groups.get(group).into_iter().flatten().map(|&id| Definition { object: self.object(id) }).collect()
+    /// Those of the other units in sight for the kind of `object`, each text once.
+    pub fn definitions_anywhere(&self, object: &Object) -> impl Iterator<Item = Definition<'a>> {
+        self.defined_in(self.elsewhere, &object.group, Some(&object.kind))
+    }
+
+    fn defined_in(&self, store: &Store, group: &str, kind: Option<&str>) -> impl Iterator<Item = Definition<'a>> {
+        let ids = store.memo(|| Defined::of(store)).0.get(&(group.into(), kind.map(EcoString::from)));
+        ids.into_iter().flatten().map(|&id| Definition { object: self.object(id) })
     }
 
     /// Read on first use. `version` is one of [`Definition::served_versions`].
@@ -106,8 +116,7 @@ impl<'a> Index<'a> {
         if let Some(known) = gateway_kind(object) {
             return Some(Endpoint { plural: known.plural, is_namespaced: !object.is_cluster_scoped });
         }
-        let mut all = self.definitions(&object.group).into_iter().chain(self.definitions_anywhere(&object.group));
-        let definition = all.find(|it| it.kind() == object.kind)?;
+        let definition = self.definition_of(object).or_else(|| self.definitions_anywhere(object).next())?;
         Some(Endpoint { plural: definition.plural(), is_namespaced: definition.text(&["scope"]) != "Cluster" })
     }
 

@@ -1,8 +1,11 @@
 //! How the objects of `--cluster` and `--previous` relate to the workloads that are being applied.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use k8s_openapi::api::scheduling::v1::PriorityClass;
 
-use super::Index;
+use super::{Index, Namesakes, Store};
 use crate::model::{At, Object, ObjectId, Origin, Workload};
 use crate::schema::selector::Labelled;
 use crate::yaml::Node;
@@ -22,6 +25,30 @@ pub const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
 pub fn has_ended(pod: &Object) -> bool {
     matches!(pod.node.get_path(&["status", "phase"]).and_then(Node::text), Some("Succeeded" | "Failed"))
         || pod.node.get_path(&["metadata", "deletionTimestamp"]).is_some()
+}
+
+/// The objects of a dump, by each name that [`Index::accounts_for`] may look up for them.
+struct ByMaker(Namesakes);
+
+impl ByMaker {
+    fn new(dump: &Store) -> Self {
+        let mut members = Vec::new();
+        for object in dump.objects() {
+            let mut names = vec![object.name.as_str()];
+            let owners = object.node.get_path(&["metadata", "ownerReferences"]).map_or(&[][..], Node::items);
+            for owner in owners.iter().filter_map(|owner| owner.get_str("name")) {
+                names.extend([owner, owner.rsplit_once('-').map_or(owner, |(stem, _)| stem)]);
+            }
+            names.extend(sets_that_may_make(&object.name).filter(|_| object.kind == "PersistentVolumeClaim"));
+            members.extend(names.into_iter().map(|name| (name, object.namespace(), object.id)));
+        }
+        Self(Namesakes::new(members))
+    }
+}
+
+fn sets_that_may_make(claim: &str) -> impl Iterator<Item = &str> {
+    let stem = claim.rsplit_once('-').map_or("", |(stem, _)| stem);
+    stem.match_indices('-').map(|(at, _)| &stem[at + 1..])
 }
 
 impl<'a> Index<'a> {
@@ -54,11 +81,39 @@ impl<'a> Index<'a> {
                 && self.maker_of_claim(existing.namespace(), &existing.name).is_some())
     }
 
+    /// The cluster's objects of a kind that may be in `namespace` and that the unit accounts for, in order.
+    pub fn accounted_for(&self, kind: &str, namespace: Option<&str>) -> impl Iterator<Item = &'a Object> {
+        struct ByKind(Namesakes);
+        let by_kind = self.memo(|| {
+            let by_maker = &self.live.memo(|| ByMaker::new(self.live)).0;
+            let makers = self.previous.iter().chain([&self.own]).flat_map(Store::objects);
+            let ids = BTreeSet::from_iter(makers.flat_map(|maker| by_maker.get(&maker.name, maker.namespace())));
+            let accounted = ids.into_iter().map(|id| self.object(id)).filter(|object| self.accounts_for(object));
+            ByKind(Namesakes::new(accounted.map(|object| (object.kind.as_str(), object.namespace(), object.id))))
+        });
+        by_kind.0.get(kind, namespace).map(|id| self.object(id))
+    }
+
+    /// The cluster's objects that stay and that share a key with one of the unit's, in order. Only they
+    /// can be its rivals. `topic` names what `keys_of` gives.
+    pub fn live_sharing_keys(&self, topic: &str, keys_of: fn(&Object) -> Vec<String>) -> Vec<&'a Object> {
+        let table = self.remember_for_all(topic, || {
+            let keyed = Vec::from_iter(self.live.objects().map(|object| (object.id, keys_of(object))));
+            let members = keyed.iter().flat_map(|(id, keys)| keys.iter().map(|key| (key.as_str(), None, *id)));
+            Arc::new(Namesakes::new(members))
+        });
+        if table.is_empty() {
+            return Vec::new();
+        }
+        let keys = BTreeSet::from_iter(self.own.objects().flat_map(keys_of));
+        let ids = BTreeSet::from_iter(keys.iter().flat_map(|key| table.get(key, None)));
+        ids.into_iter().map(|id| self.object(id)).filter(|object| !self.replaces(object)).collect()
+    }
+
     /// The unit's StatefulSet that makes the claim `TEMPLATE-NAME-ORDINAL`.
     pub fn maker_of_claim(&self, namespace: Option<&str>, claim: &str) -> Option<&'a Object> {
-        let (stem, _) = claim.rsplit_once('-')?;
-        let names = stem.match_indices('-').map(|(at, _)| &stem[at + 1..]);
-        let mut sets = names.filter_map(|name| self.own.find("apps", "StatefulSet", namespace, name));
+        let mut sets =
+            sets_that_may_make(claim).filter_map(|name| self.own.find("apps", "StatefulSet", namespace, name));
         sets.find(|set| Workload::of(set).is_some_and(|set| set.claim_templates().any(|it| it.makes(claim))))
     }
 

@@ -16,6 +16,7 @@ mod marks;
 mod memo;
 mod namesakes;
 mod near_miss;
+mod neighbours;
 mod operators;
 mod pod_count;
 mod pod_near_miss;
@@ -32,6 +33,7 @@ mod world;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use answers::Answers;
 pub use config_keys::{KeyList, MANY_KEYS};
 pub use definitions::{Definition, gateway_kind};
 pub use effective_pod::EffectivePod;
@@ -54,10 +56,9 @@ pub use world::{Applied, Live, World};
 use self::effective_pod::PodSlot;
 use self::memo::Memo;
 use crate::config::Options;
-use crate::fleet::{Unit, UnitKind};
+use crate::fleet::Unit;
 use crate::model::{At, Kind, Object, ObjectId, Origin, Workload, has_placeholder};
 use crate::schema::selector::Selector;
-use crate::source::is_within;
 
 pub struct Index<'a> {
     pub world: &'a World<'a>,
@@ -235,9 +236,8 @@ impl<'a> Index<'a> {
             return Lookup::Unknown(Unknown::Placeholder);
         }
         let elsewhere = || self.elsewhere.named_in(group, kind, namespace, name);
-        let mut beside = elsewhere().filter(|object| self.is_beside(object));
-        match (beside.next(), beside.next()) {
-            (Some(only), None) => Lookup::Found(only),
+        match self.named_beside(group, kind, namespace, name)[..] {
+            [only] => Lookup::Found(only),
             _ if elsewhere().any(|object| !self.is_of_variant(object)) => Lookup::Unknown(Unknown::Elsewhere),
             _ => self.not_found(namespace, || {
                 let near_miss = |store: &Store<'a>| store.near_miss(group, kind, namespace, name);
@@ -268,20 +268,6 @@ impl<'a> Index<'a> {
     /// Whether it belongs to the cluster, but not to the unit in turn.
     fn is_of_other_unit(&self, object: &Object) -> bool {
         object.id.origin == self.origin && !self.units_in_turn.as_ptr_range().contains(&(self.unit_of(object) as _))
-    }
-
-    /// Plain folders that lie inside one another are usually applied together, as `kubectl apply -R` does. Sibling
-    /// folders are as often alternatives, so they count only for an object that names its namespace.
-    pub fn is_beside(&self, object: &Object) -> bool {
-        let ([own], Some(other)) = (self.units_in_turn, self.world.unit_of(object)) else { return false };
-        if (own.kind, other.kind) != (UnitKind::Folder, UnitKind::Folder) {
-            return false;
-        }
-        // The plain folders that `--complete` has joined are beside every other.
-        let ([own_folder], [other_folder]) = (&own.roots[..], &other.roots[..]) else { return true };
-        is_within(own_folder, other_folder)
-            || is_within(other_folder, own_folder)
-            || (object.namespace.is_some() && own_folder.parent() == other_folder.parent())
     }
 
     /// Whether the unit defines this object of the cluster anew.

@@ -3,7 +3,7 @@
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use super::Index;
+use super::{Index, Store};
 use crate::model::{Object, ObjectId};
 
 /// Groups whose resources configure something that runs elsewhere.
@@ -44,6 +44,17 @@ const CONFIGURATION_KINDS: [&str; 15] = [
 /// The first such resource of each namespace, and under `None` the first of all. No namespace is the empty one.
 struct Operated(HashMap<Option<EcoString>, ObjectId>);
 
+impl Operated {
+    fn of(store: &Store) -> Self {
+        let mut first = HashMap::default();
+        for object in store.objects().filter(|object| may_make_pods(object)) {
+            first.entry(Some(object.namespace.clone().unwrap_or_default())).or_insert(object.id);
+            first.entry(None).or_insert(object.id);
+        }
+        Self(first)
+    }
+}
+
 fn may_make_pods(object: &Object) -> bool {
     object.group.contains('.')
         && !object.is_cluster_scoped
@@ -54,15 +65,9 @@ fn may_make_pods(object: &Object) -> bool {
 impl<'a> Index<'a> {
     /// A custom resource in `namespace` whose operator may make any Pod or Service there.
     pub fn operator_in(&self, namespace: Option<&str>) -> Option<&'a Object> {
-        let operated = self.memo(|| {
-            let mut first = HashMap::default();
-            for object in self.objects.iter().chain(self.live.objects()).filter(|it| may_make_pods(it)) {
-                first.entry(Some(object.namespace.clone().unwrap_or_default())).or_insert(object.id);
-                first.entry(None).or_insert(object.id);
-            }
-            Operated(first)
-        });
-        let id = [namespace, Some("")].into_iter().find_map(|key| operated.0.get(&key.map(EcoString::from)));
+        let operated = [&self.own, self.live].map(|store| store.memo(|| Operated::of(store)));
+        let first_under = |key: Option<&str>| operated.iter().find_map(|first| first.0.get(&key.map(EcoString::from)));
+        let id = [namespace, Some("")].into_iter().find_map(first_under);
         id.map(|id| self.object(*id))
     }
 }

@@ -57,7 +57,7 @@ impl<'a> Index<'a> {
                 let written = fixed(replicas.map_or(1, |it| (*it).into()), replicas.map(Place::from));
                 // A HorizontalPodAutoscaler leaves a workload alone that is scaled to zero.
                 let is_active = |autoscaler: &Autoscaler| autoscaler.is_keda || written.least > 0;
-                self.autoscalers_of(target).into_iter().find(is_active).map_or(written, |autoscaler| {
+                self.autoscalers_of(target).find(is_active).map_or(written, |autoscaler| {
                     let (least, place) = autoscaler.least();
                     let place = if place.exists() { place } else { autoscaler.object.name_place() };
                     let least = least.clamp(0, i32::MAX.into());

@@ -3,7 +3,7 @@
 use ecow::EcoString;
 
 use super::near_miss::{NEIGHBOURS, around};
-use super::{Index, NearMiss};
+use super::{Index, NearMiss, Store};
 use crate::model::{Object, ObjectId, Origin, Place, Workload};
 use crate::schema::selector::{Labelled, Selector, expression_matches};
 use crate::support::spelling;
@@ -37,10 +37,9 @@ fn readings(word: &str) -> [String; 2] {
 }
 
 impl Words {
-    fn new(unit: &Index) -> Self {
+    fn new(store: &Store) -> Self {
         let mut lists = [Vec::new(), Vec::new()];
-        let existing = unit.live.with_templates().filter(|object| !unit.replaces(object));
-        for object in unit.own.with_templates().chain(existing) {
+        for object in store.with_templates() {
             let own_labels = object.place().key("metadata").key("labels").entries().filter_map(|(_, it)| it.text());
             let pod_labels = Workload::template_labels(object).map(|(_, value)| value);
             let mut words: Vec<_> = pod_labels.chain(own_labels).chain([stem(&object.name)]).collect();
@@ -85,11 +84,13 @@ pub(super) fn nearest<'a>(
     namespace: Option<&str>,
     selector: Selector,
 ) -> Option<Nearest<'a>> {
-    let words = unit.memo(|| Words::new(unit));
     let mut candidates = Vec::new();
     for word in wanted(selector).map(|(_, value)| value).chain(subject.map(|subject| stem(&subject.name))) {
-        namespace.into_iter().chain([""]).for_each(|at| words.add_neighbours(at, word, &mut candidates));
+        for words in [&unit.own, unit.live].map(|store| store.memo(|| Words::new(store))) {
+            namespace.into_iter().chain([""]).for_each(|at| words.add_neighbours(at, word, &mut candidates));
+        }
     }
+    candidates.retain(|&id| id.origin != Origin::Live || !unit.replaces(unit.object(id)));
     // The words are sorted by namespace, so a search of all namespaces starts from the labels that do match.
     for (key, value) in wanted(selector).filter(|_| namespace.is_none()) {
         let holders = [&unit.own, unit.live].map(|store| store.with_pod_label(key, value));

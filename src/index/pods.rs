@@ -91,16 +91,16 @@ impl<'a> Index<'a> {
         if !selected.is_empty() || self.units_in_turn.iter().all(|unit| unit.kind != UnitKind::Folder) {
             return selected;
         }
-        let elsewhere = self.select_elsewhere(namespace, selector);
+        let elsewhere = Vec::from_iter(self.matching_elsewhere(namespace, selector).take(2));
         if matches!(&elsewhere[..], [only] if self.is_beside(only.object)) { elsewhere } else { selected }
     }
 
     /// The matching workloads of other units, without their variants of this unit's own.
-    pub fn select_elsewhere(&self, namespace: Option<&str>, selector: Selector) -> Vec<Workload<'a>> {
-        self.matching_elsewhere(namespace, selector).collect()
-    }
-
-    fn matching_elsewhere(&self, namespace: Option<&str>, selector: Selector) -> impl Iterator<Item = Workload<'a>> {
+    pub fn matching_elsewhere(
+        &self,
+        namespace: Option<&str>,
+        selector: Selector,
+    ) -> impl Iterator<Item = Workload<'a>> {
         let all = self.others().map(|others| others.matching(namespace, selector));
         all.into_iter().flatten().filter(|workload| !self.replaces(workload.object))
     }

@@ -157,25 +157,34 @@ impl<'a> Index<'a> {
         if let Some((_, key)) = IN_EVERY_NAMESPACE.iter().find(|it| kind == ConfigKind::ConfigMap && it.0 == name) {
             return Lookup::Found(Config::BuiltIn(*key));
         }
-        let made_in = |namespace| self.made_as(kind, namespace, name).filter(|made| !made.only_merges);
-        let (before, in_reach): (Vec<_>, Vec<_>) =
-            made_in(namespace).partition(|made| matches!(made.place.object.id.origin, Origin::Previous(_)));
-        let is_at_hand = |made: &&Made| self.is_at_hand(made.place.object);
-        match (in_reach.iter().find(is_at_hand), in_reach.as_slice()) {
-            (Some(made), _) => return Lookup::Found(Config::Made(made.clone())),
-            (None, [only]) if self.is_beside(only.place.object) => return Lookup::Found(Config::Made(only.clone())),
-            (None, [_, ..]) => return Lookup::Unknown(Unknown::Elsewhere),
-            (None, []) => {}
+        let made_by_those_of = |origin, namespace| {
+            let makers = self.makers().flat_map(move |makers| makers.by_made_name.of_origin(origin, name, namespace));
+            let made = makers.flat_map(|id| made_by(self.object(id)));
+            made.filter(move |made| {
+                made.kind == kind && made.name == name && made.may_be_in(namespace) && !made.only_merges
+            })
+        };
+        let at_hand =
+            |namespace| made_by_those_of(self.origin, namespace).chain(made_by_those_of(Origin::Live, namespace));
+        if let Some(made) = at_hand(namespace).next() {
+            return Lookup::Found(Config::Made(made));
+        }
+        let is_before = |made: &Made| matches!(made.place.object.id.origin, Origin::Previous(_));
+        let in_reach = || self.made_as(kind, namespace, name).filter(|made| !made.only_merges);
+        match &Vec::from_iter(in_reach().filter(|made| !is_before(made)).take(2))[..] {
+            [only] if self.is_beside(only.place.object) => return Lookup::Found(Config::Made(only.clone())),
+            [_, ..] => return Lookup::Unknown(Unknown::Elsewhere),
+            [] => {}
         }
         let Lookup::Absent(mut absence) = written else { return written };
         if self.has_operator_for(namespace, name) {
             return Lookup::Unknown(Unknown::Operator);
         }
-        let removed = before.first().map(|it| NearMiss::removed(it.place.object));
+        let removed = in_reach().find(is_before).map(|it| NearMiss::removed(it.place.object));
         absence.near_miss = (removed.or(absence.near_miss))
             .or_else(|| {
-                made_in(None)
-                    .find(|made| is_at_hand(&made) && !self.is_of_other_unit(made.place.object))
+                at_hand(None)
+                    .find(|made| !self.is_of_other_unit(made.place.object))
                     .map(|it| NearMiss::other_namespace(it.place.object, namespace))
             })
             .or_else(|| self.made_under_other_name(kind, namespace, name));

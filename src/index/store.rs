@@ -70,7 +70,7 @@ impl<'a> Store<'a> {
         self.memo(find).0.contains(namespace)
     }
 
-    pub(super) fn get(&self, position: u32) -> &'a Object {
+    pub fn get(&self, position: u32) -> &'a Object {
         let copy = self.copies.get((position as usize).wrapping_sub(self.first_copy));
         copy.unwrap_or_else(|| self.shared.objects[position as usize])
     }
@@ -182,7 +182,7 @@ impl<'a> Store<'a> {
         sorted.most_like(self, namespace, name).filter(|object| object.group == group).map(NearMiss::similar_name)
     }
 
-    fn template_positions(&self) -> &[u32] {
+    pub fn template_positions(&self) -> &[u32] {
         self.shared.with_templates.get_or_init(|| {
             let objects = self.shared.objects.iter().zip(0..);
             objects

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use super::given::{ProjectPaths, cannot_use, real_or_same};
 use super::kustomizations::Kustomizations;
 use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
 use crate::config::Options;
-use crate::deploy::{Depth, Layout, ListedFolder, mentions_entry_point, mirrored_sources};
+use crate::deploy::{Depth, FolderNames, Layout, ListedFolder, mentions_entry_point, mirrored_sources};
 use crate::fleet::{Focus, Unit, UnitKind};
 use crate::render::helm::{CHART_FILE, Helm};
 use crate::render::kustomize::References;
@@ -37,6 +37,7 @@ pub struct Project<'a> {
     argo_lifts_restrictor: bool,
     remotes: OnceLock<Vec<String>>,
     mirrors: OnceLock<HashSet<String>>,
+    folder_names: Mutex<HashMap<PathBuf, Arc<FolderNames>>>,
 }
 
 impl<'a> Project<'a> {
@@ -70,6 +71,7 @@ impl<'a> Project<'a> {
             argo_lifts_restrictor: files().any(|file| file.lifts_argo_restrictor),
             remotes: OnceLock::new(),
             mirrors: OnceLock::new(),
+            folder_names: Mutex::default(),
             bounds,
             kustomizations,
             helm,
@@ -205,6 +207,15 @@ impl Layout for Project<'_> {
             ListedFolder { path, files, has_kustomization, is_in_chart: chart.is_some() }
         };
         self.walk(start, Purpose::Deployer(depth)).into_iter().map(listed).collect()
+    }
+
+    fn names_in(&self, folder: &Path) -> Arc<FolderNames> {
+        let list = || {
+            let entries = self.tree.filesystem.list(folder).unwrap_or_default().into_iter();
+            Arc::new(FolderNames::new(entries.filter_map(|(name, _)| name.into_string().ok()).collect()))
+        };
+        let mut known = self.folder_names.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(folder.to_owned()).or_insert_with(list).clone()
     }
 
     fn remotes(&self) -> &[String] {

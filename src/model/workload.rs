@@ -5,13 +5,13 @@ use std::fmt;
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment, ReplicaSet, StatefulSet};
 use k8s_openapi::api::batch::v1::{CronJob, Job};
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec, PodTemplateSpec, ReplicationController};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 
 use super::rollout::Rollout;
 use super::{At, Object, Place, at};
 use crate::diagnostic::ShellCommand;
 use crate::schema::selector::{Labelled, Labels, Selector};
-use crate::yaml::Node;
+use crate::yaml::{Node, decode};
 
 pub const DEFAULT_GRACE_SECONDS: i64 = 30;
 
@@ -163,13 +163,20 @@ impl<'a> Workload<'a> {
     }
 
     /// The command that shows the events of its Pods.
-    pub fn describe_pods_command(&self) -> ShellCommand {
-        match (self.controller, self.selector()) {
-            (Controller::Pod, _) => self.object.describe_command(),
-            (_, Some((selector, _))) => self.object.kubectl("describe pods -l").word(selector),
-            // `describe` takes the start of a name.
-            (_, None) => self.object.kubectl("describe pods").word(format_args!("{}-", self.object.name)),
-        }
+    /// It reads the tree, since a typed form would stay in memory for each workload with a finding.
+    pub fn describe_pods_command(object: &Object) -> Option<ShellCommand> {
+        Self::template_of(object)?.get("spec")?;
+        let describe = |selector: Selector| object.kubectl("describe pods -l").word(selector);
+        let written = object.node.get_path(&["spec", "selector"]);
+        let by_selector = match object.kind.as_str() {
+            "Pod" => return Some(object.describe_command()),
+            "ReplicationController" => {
+                written.and_then(decode::<Labels>).map(|labels| describe((&labels.value).into()))
+            }
+            _ => written.and_then(decode::<LabelSelector>).map(|selector| describe((&selector.value).into())),
+        };
+        // `describe` takes the start of a name.
+        by_selector.or_else(|| Some(object.kubectl("describe pods").word(format_args!("{}-", object.name))))
     }
 
     /// Whether the controller labels each Pod with `key`, and may give it `value`.

@@ -17,19 +17,32 @@ impl Dictionary {
 
     /// The position of what [`super::spelling::closest`] picks among the names that this was made from.
     pub fn closest(&self, written: &str, names: &[impl AsRef<str>]) -> Option<usize> {
-        if written.len() > LONGEST_NAME {
-            return None;
-        }
-        let wanted = letters(written);
-        // The name that was meant may be longer by two.
-        (0..=allowed_slips(wanted.len() + 2)).find_map(|budget| {
-            let mut near = Vec::new();
-            search(&self.0, 0, &Vec::from_iter(wanted.chars()), budget, &mut near);
-            near.sort_unstable();
-            near.dedup();
-            near.into_iter().find(|&position| slips(written, names[position].as_ref()) == Some(budget))
-        })
+        let is_within = |budget| {
+            let mut near = self.near(written, budget).into_iter();
+            near.find(|&position| slips(written, names[position].as_ref()) == Some(budget))
+        };
+        (0..=most_slips(written)).find_map(is_within)
     }
+
+    /// The positions of the names that `written` may be a slip for, in order. Each has to be checked.
+    pub fn candidates(&self, written: &str) -> Vec<usize> {
+        self.near(written, most_slips(written))
+    }
+
+    fn near(&self, written: &str, budget: usize) -> Vec<usize> {
+        let mut near = Vec::new();
+        if written.len() <= LONGEST_NAME {
+            search(&self.0, 0, &Vec::from_iter(letters(written).chars()), budget, &mut near);
+        }
+        near.sort_unstable();
+        near.dedup();
+        near
+    }
+}
+
+/// The name that was meant may be longer by two.
+fn most_slips(written: &str) -> usize {
+    allowed_slips(letters(written).len() + 2)
 }
 
 /// Adds the words that go on from `depth` as `rest` does, but for `budget` slips. Up to there, all `words` are alike.

@@ -89,7 +89,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         for policy in [Direction::Ingress, Direction::Egress].into_iter().flat_map(|it| isolating(unit, workload, it)) {
             add(policy.object(), Stage::Traffic, None, None);
         }
-        let autoscalers = unit.autoscalers_of(workload.object).into_iter().map(|autoscaler| autoscaler.object);
+        let autoscalers = unit.autoscalers_of(workload.object).map(|autoscaler| autoscaler.object);
         autoscalers
             .chain(self.wiring.budgets_of(workload).iter().copied())
             .for_each(|it| add(it, Stage::Scaling, None, None));
@@ -131,7 +131,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
             }
             Stage::Controller => Some(object.describe_command()),
             Stage::Scheduling => Some(object.kubectl("get events --field-selector reason=FailedScheduling")),
-            Stage::Startup => Some(self.workload.describe_pods_command()),
+            Stage::Startup => Workload::describe_pods_command(self.workload.object),
             Stage::Probes => Some(object.kubectl("get events --field-selector reason=Unhealthy")),
             Stage::Traffic => {
                 requests::describe(&self.workload, self.wiring, &mut trace);

@@ -1,5 +1,7 @@
 //! Which objects lead to which, across all units.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use foldhash::HashMap;
 use k8s_openapi::api::core::v1::Service;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
@@ -7,11 +9,10 @@ use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use super::evidence::Evidence;
 use crate::diagnostic::Stage;
 use crate::index::{Index, Lookup, Unknown};
-use crate::model::gateway::{Reference, RouteSpec};
-use crate::model::{At, Object, ObjectId, Workload, at};
-use crate::predict::network::{
-    Attachment, Backend, all_routes, attach, backends, find_parent, only_definition, selected_pods,
-};
+use crate::model::gateway::{GROUP, ROUTE_KINDS, Reference, RouteSpec};
+use crate::model::{At, Kind, Object, ObjectId, Workload, at};
+use crate::predict::network::{Attachment, Backend, attach, backends, find_parent, only_definition, selected_pods};
+use crate::schema::selector::Selector;
 
 #[derive(Default)]
 pub struct Wiring<'a> {
@@ -43,14 +44,15 @@ impl<'a> Wiring<'a> {
     pub fn new(units: &[Index<'a>], evidence: &Evidence) -> Self {
         let mut wiring = Self::default();
         for unit in units {
-            unit.all::<Service>().for_each(|service| wiring.add_service(service, unit, evidence));
-            for referrer in all_routes(unit).chain(unit.all_objects("networking.k8s.io", "Ingress")) {
+            let services = concerning(unit, |service: At<Service>| Some(service.pod_selector()?.value.into()));
+            services.into_iter().for_each(|service| wiring.add_service(service, unit, evidence));
+            for referrer in referrers(unit) {
                 backends(referrer).into_iter().for_each(|backend| wiring.add_backend(backend, unit, evidence));
                 if let Some(route) = RouteSpec::of(referrer) {
                     wiring.parents.entry(referrer.id).or_insert_with(|| parents_of(route, unit));
                 }
             }
-            for budget in unit.all::<PodDisruptionBudget>() {
+            for budget in concerning(unit, budget_selector) {
                 let Some(selector) = at!(budget.spec?.selector?) else { continue };
                 for workload in unit.select_nearby(budget.object().namespace(), selector.value.into()) {
                     wiring.budgets.entry(workload.object.id).or_default().push(budget.object());
@@ -64,7 +66,7 @@ impl<'a> Wiring<'a> {
         let (object, mut workloads) = (service.object(), Vec::from_iter(selected_pods(unit, service).iter()));
         let is_own = object.id.origin == unit.origin;
         if let Some(labels) = service.pod_selector().filter(|_| workloads.is_empty() && is_own) {
-            workloads = unit.select_elsewhere(object.namespace(), labels.value.into());
+            workloads = unit.matching_elsewhere(object.namespace(), labels.value.into()).collect();
         }
         if workloads.is_empty() && is_own {
             workloads.extend(meant(object, "", unit, evidence).filter_map(Workload::of).take(1));
@@ -113,6 +115,38 @@ impl<'a> Wiring<'a> {
     pub fn parents_of(&self, referrer: &Object) -> &[Parent<'a>] {
         listed(&self.parents, referrer)
     }
+}
+
+fn budget_selector(budget: At<'_, PodDisruptionBudget>) -> Option<Selector<'_>> {
+    Some(budget.value.spec.as_ref()?.selector.as_ref()?.into())
+}
+
+/// The unit's objects of a kind, then those of the cluster that select one of its workloads.
+fn concerning<'a, T: Kind>(unit: &Index<'a>, selector_of: fn(At<'_, T>) -> Option<Selector<'_>>) -> Vec<At<'a, T>> {
+    let mut groups = BTreeMap::new();
+    for workload in unit.own.workloads() {
+        groups.extend(unit.groups_selecting(&workload, selector_of).into_iter().map(|group| (group[0], group)));
+    }
+    let existing = groups.into_values().filter(|group| group[0].origin != unit.origin);
+    let existing = BTreeSet::from_iter(existing.flat_map(|group| unit.current(group)));
+    let objects = unit.own.of_kind(T::GROUP, T::KIND).chain(existing.into_iter().map(|id| unit.object(id)));
+    objects.filter_map(Object::typed).collect()
+}
+
+/// The unit's routes and Ingresses, and those of the cluster that may name one of its Services. Routes come first.
+fn referrers<'a>(unit: &Index<'a>) -> Vec<&'a Object> {
+    let service_names = |object: &Object| match object.kind.as_str() {
+        "Service" => vec![object.name.to_string()],
+        _ => backends(object).iter().map(|backend| backend.name.value.clone()).collect(),
+    };
+    let existing = unit.live_sharing_keys("Service names", service_names);
+    let mut referrers = Vec::new();
+    for (group, kind) in ROUTE_KINDS.into_iter().map(|kind| (GROUP, kind)).chain([("networking.k8s.io", "Ingress")]) {
+        referrers.extend(
+            unit.own.of_kind(group, kind).chain(existing.iter().copied().filter(|object| object.is(group, kind))),
+        );
+    }
+    referrers
 }
 
 /// The objects that the traffic findings at `path` of `object` name as near misses. The empty path is any.

@@ -1,6 +1,6 @@
 //! Many references to one large object.
 
-use super::objects::{deployment_with, object, policy};
+use super::objects::{definition_and_resource, deployment_with, object, policy};
 use super::{Project, Shape};
 
 fn add_key(project: &mut Project, kind: &str, index: usize) {
@@ -46,6 +46,9 @@ pub const SHAPES: &[Shape] = &[
         project.add(object("v1", "ConfigMap", &format!("settings-{index}"), "data: {mode: fast}"));
         let container = format!("envFrom: [{{configMapRef: {{name: setings-{index}}}}}]");
         project.add(deployment_with(&format!("a{index}"), "", &container));
+    }),
+    ("CRDs of one group", |project, index| {
+        definition_and_resource(index).iter().for_each(|object| project.add(object));
     }),
     ("Jobs past one quota", |project, index| {
         if index == 0 {

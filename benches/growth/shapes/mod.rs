@@ -19,6 +19,7 @@ pub fn all() -> Vec<Shape> {
     [selectors::SHAPES, network::SHAPES, configs::SHAPES, placement::SHAPES, projects::SHAPES].concat()
 }
 
+const OBJECTS: &str = "app/objects.yaml";
 /// It is checked as the dump of the cluster.
 const DUMP: &str = "dump.yaml";
 
@@ -49,7 +50,7 @@ impl Project {
     }
 
     fn add(&mut self, object: impl AsRef<str>) {
-        self.add_to("app/objects.yaml", object);
+        self.add_to(OBJECTS, object);
     }
 
     fn add_to(&mut self, path: &str, object: impl AsRef<str>) {

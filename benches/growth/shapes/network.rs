@@ -1,7 +1,7 @@
 //! Policies and routes.
 
 use super::Shape;
-use super::objects::{app, deployment, deployment_with, ingress, ingress_rule, object, policy, service};
+use super::objects::{app, deployment, deployment_with, gateway, ingress, ingress_rule, policy, route, service};
 
 /// It calls the one that was added before it.
 fn caller(index: usize, selector: &str) -> String {
@@ -47,14 +47,10 @@ pub const SHAPES: &[Shape] = &[
             .add(ingress(&format!("i{index}"), &ingress_rule(&format!("h{}", index / 2), &format!("a{}", index % 2))));
     }),
     ("routes of one Gateway", |project, index| {
-        let api = "gateway.networking.k8s.io/v1";
         if index == 0 {
-            let spec = "spec: {gatewayClassName: edge, listeners: [{name: web, port: 80, protocol: HTTP}]}";
-            project.add(object(api, "Gateway", "edge", spec));
+            project.add(gateway());
         }
         project.add(app(&format!("a{index}")));
-        let rules = format!("rules: [{{backendRefs: [{{name: a{index}, port: 80}}]}}]");
-        let spec = format!("spec: {{parentRefs: [{{name: edge}}], hostnames: [h{}.example.com], {rules}}}", index / 2);
-        project.add(object(api, "HTTPRoute", &format!("r{index}"), &spec));
+        project.add(route(&format!("r{index}"), &format!("h{}", index / 2), &format!("a{index}")));
     }),
 ];

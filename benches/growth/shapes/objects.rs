@@ -74,3 +74,33 @@ pub fn node(index: usize) -> String {
 pub fn in_namespace(namespace: &str, objects: String) -> String {
     objects.replace("namespace: shop", &format!("namespace: {namespace}"))
 }
+
+/// A CRD and an object of its kind.
+pub fn definition_and_resource(index: usize) -> [String; 2] {
+    let schema = "{openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}";
+    let versions = format!("[{{name: v1, served: true, storage: true, schema: {schema}}}]");
+    let names = format!("{{kind: K{index}, plural: k{index}s}}");
+    let spec = format!("spec: {{group: example.com, scope: Namespaced, names: {names}, versions: {versions}}}");
+    let name = format!("k{index}s.example.com");
+    [
+        cluster_object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &name, &spec),
+        object("example.com/v1", &format!("K{index}"), "one", "size: large"),
+    ]
+}
+
+pub fn route(name: &str, host: &str, service: &str) -> String {
+    let rules = format!("rules: [{{backendRefs: [{{name: {service}, port: 80}}]}}]");
+    let spec = format!("spec: {{parentRefs: [{{name: edge}}], hostnames: [{host}.example.com], {rules}}}");
+    object("gateway.networking.k8s.io/v1", "HTTPRoute", name, &spec)
+}
+
+pub fn gateway() -> String {
+    let spec = "spec: {gatewayClassName: edge, listeners: [{name: web, port: 80, protocol: HTTP}]}";
+    object("gateway.networking.k8s.io/v1", "Gateway", "edge", spec)
+}
+
+pub fn binding(name: &str, account: &str) -> String {
+    let role = "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}";
+    let rest = format!("{role}\nsubjects: [{{kind: ServiceAccount, name: {account}}}]");
+    object("rbac.authorization.k8s.io/v1", "RoleBinding", name, &rest)
+}

@@ -1,8 +1,8 @@
 //! Pods, volumes and Nodes.
 
 use super::objects::{app, budget, cluster_object, deployment, deployment_with, in_namespace, ingress, ingress_rule};
-use super::objects::{node, object, policy};
-use super::{DUMP, Project, Shape};
+use super::objects::{binding, definition_and_resource, gateway, node, object, policy, route};
+use super::{DUMP, OBJECTS, Project, Shape};
 
 const NODES: usize = 12;
 
@@ -112,5 +112,31 @@ pub const SHAPES: &[Shape] = &[
             ingress(&name, &ingress_rule(&format!("old{index}"), &name)),
         ];
         project.add_to(&format!("apps/{name}/objects.yaml"), objects.join("\n---\n"));
+    }),
+    ("folders and a dump of routes, bindings and CRDs", |project, index| {
+        let (old, new, [definition, resource]) =
+            (format!("old{index}"), format!("a{index}"), definition_and_resource(index));
+        if index == 0 {
+            project.add_to(DUMP, gateway());
+        }
+        project.add_to(DUMP, [route(&old, &old, &old), binding(&old, &old), definition].join("\n---\n"));
+        let objects = [app(&new), route(&new, &old, &new), binding(&new, &new), resource];
+        project.add_to(&format!("apps/{new}/objects.yaml"), objects.join("\n---\n"));
+    }),
+    ("folders and a dump with one quota", |project, index| {
+        if index == 0 {
+            project.add_to(
+                DUMP,
+                in_namespace("others", object("v1", "ResourceQuota", "all", "spec: {hard: {pods: '90'}}")),
+            );
+        }
+        add_running_pods(project, index);
+        project.add_to(&format!("apps/a{index}/objects.yaml"), in_namespace("others", app(&format!("a{index}"))));
+    }),
+    ("folders with a claim and a volume each", |project, index| {
+        add_claim(project, index, 1);
+        add_volume(project, index, 1, NFS);
+        let objects = project.files.remove(OBJECTS).unwrap_or_default();
+        project.add_to(&format!("apps/a{index}/objects.yaml"), objects);
     }),
 ];

@@ -1,6 +1,8 @@
 //! Kustomizations, deployers and the configuration.
 
-use super::objects::{app, deployment, deployment_with, in_namespace, object};
+use super::objects::{
+    app, autoscaler, deployment, deployment_with, in_namespace, ingress, ingress_rule, object, service,
+};
 use super::{Project, Shape};
 
 const CONFIGURATION: &str = ".kubeseer.yaml";
@@ -89,6 +91,31 @@ pub const SHAPES: &[Shape] = &[
     }),
     ("folders with the same names", |project, index| {
         project.add_to(&format!("teams/t{index}/objects.yaml"), needy_app("web"));
+    }),
+    ("folders with the same scaled application", |project, index| {
+        let login =
+            object("external-secrets.io/v1", "ExternalSecret", "login", "spec: {dataFrom: [{extract: {key: a}}]}");
+        let objects = [needy_app("web"), autoscaler("web", "web"), login];
+        project.add_to(&format!("teams/t{index}/objects.yaml"), objects.join("\n---\n"));
+    }),
+    ("folders that use a Service of all the others", |project, index| {
+        project.add_to(&format!("teams/t{index}/objects.yaml"), app("web"));
+        let objects = [ingress("web", &ingress_rule("web", "web")), service("other", "app: web", "http")];
+        project.add_to(&format!("edges/e{index}/objects.yaml"), objects.join("\n---\n"));
+    }),
+    ("folders that use a ConfigMap of the folder above", |project, index| {
+        let settings = object("v1", "ConfigMap", "settings", "data: {mode: fast}");
+        project.add_to(&format!("teams/t{index}/objects.yaml"), settings);
+        let variables = "env: [{name: MODE, valueFrom: {configMapKeyRef: {name: settings, key: mod}}}]";
+        project
+            .add_to(&format!("teams/t{index}/app/objects.yaml"), deployment_with(&format!("a{index}"), "", variables));
+    }),
+    ("findings with a comment that hides them", |project, index| {
+        let hidden = "{port: web}} # kubeseer: ignore[probe-port-name]";
+        project.add(deployment(&format!("a{index}")).replace("{port: http}}", hidden));
+    }),
+    ("Secrets in one file", |project, index| {
+        project.add(object("v1", "Secret", &format!("s{index}"), &format!("stringDate: {{password: value-{index}}}")));
     }),
     ("overrides", |project, index| {
         project.add_to(&format!("e{index}/objects.yaml"), with_wrong_probe(&format!("a{index}")));

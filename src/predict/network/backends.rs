@@ -35,7 +35,7 @@ pub enum Share {
 }
 
 /// Where an object has a backend. The numbers are those of a rule and of an item in it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slot {
     Route(usize, usize),
     Mirror(usize, usize),

@@ -61,7 +61,7 @@ impl Explanation<'_, '_, '_> {
     fn reason(&mut self, filter: Filter, nodes: &[(usize, Option<usize>)]) -> (String, &'static str) {
         let (scene, pod) = (self.scene, self.pod);
         let (request, spec) = (&scene.requests[self.index], pod.workload().pod);
-        let node = &scene.nodes[nodes[0].0];
+        let node = &scene.nodes()[nodes[0].0];
         let blocker = nodes.iter().filter_map(|(_, blocker)| *blocker).find(|&other| other != self.index);
         let blocker = blocker.map(|other| &scene.pods[other]);
         let is_complete = scene.unit.is_complete && scene.unit.is_whole();
@@ -75,7 +75,7 @@ impl Explanation<'_, '_, '_> {
                 let mut lacking = pod
                     .effective
                     .node_selector()
-                    .filter(|(key, value)| nodes.iter().all(|&(node, _)| !scene.nodes[node].has_label(key, value)));
+                    .filter(|(key, value)| nodes.iter().all(|&(node, _)| !scene.nodes()[node].has_label(key, value)));
                 let lacking = lacking.next().map(|(_, value)| value.place);
                 let affinity = node_affinity(pod.workload()).map(|it| it.place);
                 let places = lacking.into_iter().chain(affinity).chain(labels.take(usize::from(lacking.is_none())));
@@ -170,10 +170,10 @@ impl Explanation<'_, '_, '_> {
             .max_by_key(|&node| state.free(node)[resource])
             .unwrap_or_default();
         let (free, all) =
-            (state.free(best)[resource].max(0), scene.allocatable[best * scene.resources.len() + resource]);
+            (state.free(best)[resource].max(0), scene.amounts.allocatable[best * scene.resources.len() + resource]);
         // A device plugin that is being installed would add the resource.
         let is_offered =
-            (0..scene.nodes.len()).any(|node| scene.allocatable[node * scene.resources.len() + resource] > 0);
+            (0..scene.node_count()).any(|node| scene.amounts.allocatable[node * scene.resources.len() + resource] > 0);
         self.is_certain &= is_offered || scene.unit.is_complete;
 
         if let Some(setting) = pod.effective.largest(Side::Request, name) {
@@ -193,14 +193,13 @@ impl Explanation<'_, '_, '_> {
         {
             self.marks.push(Mark::new(sidecar.place, format!("{} is assumed to add a sidecar", sidecar.mesh)));
         }
-        let mut neighbours: Vec<_> =
-            state.residents[best].iter().copied().filter(|&other| other != self.index).collect();
+        let mut neighbours: Vec<_> = state.residents(best).filter(|&other| other != self.index).collect();
         neighbours.sort_by_key(|&other| (std::cmp::Reverse(scene.pods[other].requests[resource]), other));
         // The unit's DaemonSets are a premise wherever they run, and may be the ones to go without.
         let is_own_daemon =
             |other: &usize| *other != self.index && scene.is_own(*other) && scene.pods[*other].role == Role::Daemon;
         let daemons: BTreeSet<_> =
-            nodes.iter().flat_map(|&(node, _)| &state.residents[node]).copied().filter(is_own_daemon).collect();
+            nodes.iter().flat_map(|&(node, _)| state.residents(node)).filter(is_own_daemon).collect();
         neighbours.retain(|other| !daemons.contains(other));
         neighbours.dedup();
         neighbours.splice(..0, daemons);
@@ -212,7 +211,7 @@ impl Explanation<'_, '_, '_> {
             let words = format!("{} takes {} of its Node", other.workload(), show(other.requests[resource]));
             self.marks.extend(setting.filter(|_| pod.requests[resource] <= all).map(|it| Mark::new(it.place, words)));
         }
-        let node = &scene.nodes[best];
+        let node = &scene.nodes()[best];
         self.marks
             .extend(node.allocatable_place(name).map(|it| Mark::new(it, format!("{} has {}", node.name, show(all)))));
 

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::filters::Filter;
 use super::pod::{Pod, Role, UNLIMITED};
+use super::pods::HostPorts;
 use super::scene::{Domains, Eligibility, Scene};
 use super::spread::Spread;
 use super::state::State;
@@ -47,7 +48,7 @@ pub struct Fit<'s> {
     /// No Pod that it wants to be near is placed, and it is one itself, so it may start anywhere.
     pub is_first: bool,
     pub spreads: Vec<Spread<'s>>,
-    pods: &'s [Pod<'s>],
+    host_ports: &'s dyn HostPorts,
     is_own_peer: bool,
 }
 
@@ -57,8 +58,7 @@ impl<'s> Fit<'s> {
         let peers = &request.peers;
         let exclusion = |filter, key: &str, others: &[usize]| {
             let domains = scene.domains(key);
-            let holders =
-                others.iter().flat_map(|&other| state.placed[other].iter().map(move |&(node, _)| (node, other)));
+            let holders = others.iter().flat_map(|&other| state.placed(other).map(move |(node, _)| (node, other)));
             let closed = holders.filter_map(|(node, other)| Some((domains.of_node[node]?, other))).collect();
             Exclusion { filter, domains, closed, is_own: others.contains(&index) }
         };
@@ -74,8 +74,8 @@ impl<'s> Fit<'s> {
 
         let attractions = pod.near.iter().map(|term| {
             let domains = scene.domains(&term.topology_key);
-            let nodes = peers.near.iter().flat_map(|&peer| &state.placed[peer]);
-            Attraction { domains, open: nodes.filter_map(|&(node, _)| domains.of_node[node]).collect() }
+            let nodes = peers.near.iter().flat_map(|&peer| state.placed(peer));
+            Attraction { domains, open: nodes.filter_map(|(node, _)| domains.of_node[node]).collect() }
         });
         let mut fit = Self {
             index,
@@ -86,7 +86,7 @@ impl<'s> Fit<'s> {
             attractions: attractions.collect(),
             is_first: false,
             spreads: (0..pod.spread.len()).map(|position| Spread::new(scene, state, index, position)).collect(),
-            pods: &scene.pods,
+            host_ports: &scene.pods,
             is_own_peer: peers.near.contains(&index),
         };
         fit.is_first = fit.is_own_peer && fit.attractions.iter().all(|it| it.open.is_empty());
@@ -123,8 +123,8 @@ impl<'s> Fit<'s> {
             }
         };
         for (position, port) in self.pod.ports.iter().enumerate() {
-            let holds = |other: &&usize| self.pods[**other].ports.iter().any(|held| held.clashes_with(port));
-            if let Some(&holder) = state.residents[node].iter().find(holds) {
+            let holds = |other: &usize| self.host_ports.of(*other).iter().any(|held| held.clashes_with(port));
+            if let Some(holder) = state.residents(node).find(holds) {
                 return none(Filter::HostPort(position), Some(holder));
             }
             limit(1, Filter::HostPort(position));

@@ -14,10 +14,10 @@ const MOST_SIZES_TRIED: usize = 8;
 /// `members` are Pods of the scene, and `state` holds none of them.
 pub fn cannot_fit_together(scene: &Scene, state: &State, members: &[usize]) -> bool {
     let Some(&first) = members.first() else { return false };
-    let mut all_nodes = vec![false; scene.nodes.len()];
+    let mut all_nodes = vec![false; scene.node_count()];
     let mut kinds: Vec<_> = members.iter().map(|&pod| &scene.requests[pod].eligibility).collect();
     kinds.dedup_by(|left, right| Rc::ptr_eq(left, right));
-    kinds.iter().flat_map(|it| &it.nodes).for_each(|&node| all_nodes[node] = true);
+    kinds.iter().flat_map(|it| it.nodes.iter()).for_each(|&node| all_nodes[node] = true);
     let all_nodes: Vec<_> = (0..all_nodes.len()).filter(|&node| all_nodes[node]).collect();
 
     let own = &scene.requests[first].eligibility;
@@ -81,7 +81,7 @@ impl<'s, 'u, 'a> Search<'s, 'u, 'a> {
         }
         let mut fit = Fit::new(scene, &self.state, pod, &scene.pods[pod].requests);
         fit.attractions.clear();
-        let placed = self.state.placed[pod].len();
+        let placed = self.state.placements(pod);
         for &node in fit.eligibility.nodes.iter().filter(|&&node| node >= first_node) {
             if fit.room(&self.state, node).pods > 0 {
                 self.state.add(pod, fit.requests, node, 1);
@@ -98,13 +98,13 @@ impl<'s, 'u, 'a> Search<'s, 'u, 'a> {
     fn has_company(&self, pod: usize) -> bool {
         let (scene, state) = (self.scene, &self.state);
         let peers = &scene.requests[pod].peers.near;
-        let is_outside = |peer: &usize| *peer < scene.requests.len() && state.placed[*peer].is_empty();
+        let is_outside = |peer: &usize| *peer < scene.requests.len() && state.placements(*peer) == 0;
         if scene.pods[pod].near.is_empty() || peers.iter().any(is_outside) || has_unknown_peer(scene, pod) {
             return true;
         }
         scene.pods[pod].near.iter().map(|term| &scene.domains(&term.topology_key).of_node).all(|domains| {
-            let theirs = || peers.iter().flat_map(|&peer| &state.placed[peer]).map(|&(node, _)| domains[node]);
-            state.placed[pod].iter().all(|&(node, _)| theirs().any(|domain| domain == domains[node]))
+            let theirs = || peers.iter().flat_map(|&peer| state.placed(peer)).map(|(node, _)| domains[node]);
+            state.placed(pod).all(|(node, _)| theirs().any(|domain| domain == domains[node]))
         })
     }
 }

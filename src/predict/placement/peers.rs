@@ -3,9 +3,10 @@
 use k8s_openapi::api::core::v1::PodAffinityTerm;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
-use super::pod::Pod;
+use super::pods::{Pods, existing};
+use super::site::{Site, namespace_of, repellers_among};
 use crate::index::{Index, SelectorTable, Store};
-use crate::model::Workload;
+use crate::model::{At, Workload};
 use crate::predict::network::namespace_matches;
 use crate::schema::selector::{Labelled, Selector};
 
@@ -22,34 +23,23 @@ pub struct Peers {
     pub repelled_by: Vec<(usize, usize)>,
 }
 
-pub struct PeerFinder<'s, 'a> {
-    pods: &'s [Pod<'a>],
+pub struct PeerFinder<'s, 'u, 'a> {
+    pods: &'s Pods<'u, 'a>,
+    site: &'s Site,
     unit: &'s Index<'a>,
-    /// Their objects, in the same order.
+    /// The objects of the listed Pods, in the same order.
     store: Store<'a>,
-    /// Each anti-affinity term, as its Pod and its position there.
+    /// Each of their anti-affinity terms, as its Pod and its position there.
     repellers: Vec<(usize, usize)>,
     repeller_table: SelectorTable,
 }
 
-/// The only namespace in which a term finds Pods, if that is settled.
-fn namespace_of<'a>(term: &PodAffinityTerm, own: &Workload<'a>) -> Option<&'a str> {
-    let is_own = term.namespace_selector.is_none() && term.namespaces.as_ref().is_none_or(Vec::is_empty);
-    own.object.namespace().filter(|_| is_own)
-}
-
-impl<'s, 'a> PeerFinder<'s, 'a> {
-    pub fn new(pods: &'s [Pod<'a>], unit: &'s Index<'a>) -> Self {
-        let (mut repellers, mut selectors) = (Vec::new(), Vec::new());
-        for (index, pod) in pods.iter().enumerate() {
-            for (position, term) in pod.apart.iter().enumerate() {
-                let Some(selector) = &term.value.label_selector else { continue };
-                selectors.push((namespace_of(term, pod.workload()), selector.into(), repellers.len() as u32));
-                repellers.push((index, position));
-            }
-        }
-        let store = Store::new(pods.iter().map(|pod| pod.workload().object));
-        Self { pods, unit, store, repellers, repeller_table: SelectorTable::new(&selectors) }
+impl<'s, 'u, 'a> PeerFinder<'s, 'u, 'a> {
+    pub fn new(pods: &'s Pods<'u, 'a>, site: &'s Site, unit: &'s Index<'a>) -> Self {
+        let workloads = || pods.listed.iter().map(|pod| *pod.workload());
+        let (repellers, repeller_table) = repellers_among(workloads().enumerate());
+        let store = Store::new(workloads().map(|workload| workload.object));
+        Self { pods, site, unit, store, repellers, repeller_table }
     }
 
     pub fn peers_of(&self, index: usize) -> Peers {
@@ -73,10 +63,13 @@ impl<'s, 'a> PeerFinder<'s, 'a> {
                     && constraint.match_label_keys.iter().flatten().all(|key| shares_label(own, other, key) != Some(false))
             })
         });
-        let candidates = self.repeller_table.candidates(own.object, own.object.namespace());
-        let repelled_by = candidates.map(|position| self.repellers[position as usize]).filter(|&(other, term)| {
-            other != index
-                && refers_to(&self.pods[other].apart[term], self.pods[other].workload(), own, self.unit) == Some(true)
+        let (object, namespace) = (own.object, own.object.namespace());
+        let listed = self.repeller_table.candidates(object, namespace).map(|at| self.repellers[at as usize]);
+        let live = self.site.repeller_table.candidates(object, namespace).map(|at| self.site.repellers[at as usize]);
+        let live = live.filter(|&(position, _)| self.pods.has(position)).map(|(at, term)| (existing(at), term));
+        let repelled_by = listed.chain(live).filter(|&(other, term)| {
+            let repels = |term: &At<_>| refers_to(term, self.pods[other].workload(), own, self.unit) == Some(true);
+            other != index && self.pods[other].apart.get(term).is_some_and(repels)
         });
         Peers {
             near: near.unwrap_or_default(),
@@ -92,8 +85,10 @@ impl<'s, 'a> PeerFinder<'s, 'a> {
         selector: &Option<LabelSelector>,
         accepts: impl Fn(&Workload) -> bool,
     ) -> Vec<usize> {
-        let candidates = selector.iter().flat_map(|selector| self.store.pod_candidates(namespace, selector.into()));
-        candidates.map(|index| index as usize).filter(|&index| accepts(self.pods[index].workload())).collect()
+        let Some(selector) = selector.as_ref().map(Selector::from) else { return Vec::new() };
+        let listed = self.store.pod_candidates(namespace, selector).map(|index| index as usize);
+        let live = self.unit.live.pod_candidates(namespace, selector).filter(|&at| self.pods.has(at));
+        listed.chain(live.map(existing)).filter(|&index| accepts(&self.pods.workload(index))).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Places DaemonSets, then everything else, and gives each of the unit's workloads its verdict.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -10,6 +11,7 @@ use super::explain::shortage;
 use super::fit::Fit;
 use super::joint::cannot_fit_together;
 use super::pod::{CPU, Role};
+use super::pods::position_of;
 use super::rollout::{across_revisions, asks_for_the_same, blockage, runs_already};
 use super::scene::Scene;
 use super::state::State;
@@ -37,7 +39,7 @@ fn verdict(pods: i64, eligible: usize, outcome: Outcome) -> Verdict {
 }
 
 pub fn plan(scene: &Scene) -> Plan {
-    let requests = scene.pods.iter().zip(&scene.requests);
+    let requests = scene.pods.listed.iter().zip(&scene.requests);
     let verdicts = requests.map(|(pod, request)| verdict(pod.count, request.eligibility.nodes.len(), Outcome::Fits));
     let mut planner =
         Planner { scene, fixed: State::new(scene), cleared: HashMap::default(), verdicts: verdicts.collect() };
@@ -61,11 +63,11 @@ pub fn plan(scene: &Scene) -> Plan {
     lasting.iter().chain(&with_role(Role::Passing)).for_each(|&pod| planner.check_growth(&mut trial, pod));
     planner.check_addresses(&trial.state);
 
-    let ids = scene.pods.iter().map(|pod| pod.workload().object.id);
+    let ids = scene.pods.listed.iter().map(|pod| pod.workload().object.id);
     let unknown =
         scene.unknown.iter().map(|(workload, why)| (workload.object.id, verdict(1, 0, Outcome::Unknown(why))));
     Plan {
-        nodes: scene.nodes.len(),
+        nodes: scene.node_count(),
         is_elastic: scene.is_elastic,
         verdicts: ids.zip(planner.verdicts).chain(unknown).collect(),
     }
@@ -104,14 +106,14 @@ impl Planner<'_, '_, '_> {
             fit = fit_in(&self.fixed);
         }
         let mut refused = Vec::new();
-        for &node in nodes {
+        for &node in nodes.iter() {
             match fit.room(&self.fixed, node) {
                 room if room.pods == 0 => refused.push((node, room)),
                 _ => fit.place(&mut self.fixed, node),
             }
         }
         let verdict = &mut self.verdicts[index];
-        verdict.pods = nodes.iter().filter(|&&node| !scene.nodes[node].is_optional).count() as i64;
+        verdict.pods = nodes.iter().filter(|&&node| !scene.nodes()[node].is_optional).count() as i64;
         if nodes.is_empty() || !refused.is_empty() {
             let fit = (nodes.len() - refused.len()) as i64;
             let is_proven = !runs_already(scene, index, verdict.pods);
@@ -139,17 +141,20 @@ impl Planner<'_, '_, '_> {
         let Self { scene, fixed, cleared, .. } = self;
         let state = cleared.entry(evicts_below).or_insert_with(|| {
             let mut state = fixed.clone();
-            (0..scene.nodes.len()).for_each(|node| state.evict(scene, node, evicts_below));
+            if scene.has_priority_below(evicts_below) {
+                (0..scene.node_count()).for_each(|node| state.evict(scene, node, evicts_below));
+            }
             Rc::new(state)
         });
         state.clone()
     }
 
     /// Whether it may make room by evicting Pods, which the trial does not try.
-    fn can_evict(&mut self, index: usize) -> bool {
-        let state = self.state_for(self.scene.pods[index].evicts_below);
-        let nodes = &self.scene.requests[index].eligibility.nodes;
-        nodes.iter().any(|&node| state.residents[node].len() < self.fixed.residents[node].len())
+    fn can_evict(&self, index: usize) -> bool {
+        let (scene, priority) = (self.scene, self.scene.pods[index].evicts_below);
+        let mut residents = scene.requests[index].eligibility.nodes.iter().flat_map(|&node| self.fixed.residents(node));
+        scene.has_priority_below(priority)
+            && residents.any(|pod| !scene.is_own(pod) && scene.pods[pod].priority < priority)
     }
 
     fn is_short_alone(&mut self, index: usize) -> bool {
@@ -181,7 +186,7 @@ impl Planner<'_, '_, '_> {
             let also: Vec<_> =
                 later.filter(|&other| Rc::ptr_eq(eligibility, &scene.requests[other].eligibility)).collect();
             let shares_a_node =
-                |other: usize| state.placed[other].iter().any(|&(node, _)| eligibility.refusals[node].is_none());
+                |other: usize| state.placed(other).any(|(node, _)| eligibility.refusals[node].is_none());
             let is_tied = |other: usize| {
                 peers
                     .near
@@ -249,24 +254,22 @@ impl Planner<'_, '_, '_> {
     /// The scheduler knows nothing of a Node's address range. The workload with most Pods on the Node is blamed.
     fn check_addresses(&mut self, state: &State) {
         let scene = self.scene;
-        let mut on_node: Vec<(i64, HashMap<usize, i64>)> = vec![Default::default(); scene.nodes.len()];
-        for (pod, placed) in state
-            .placed
-            .iter()
-            .enumerate()
-            .filter(|(pod, _)| scene.pods[*pod].workload().pod.host_network != Some(true))
-        {
-            for &(node, count) in placed.iter().filter(|(node, _)| scene.nodes[*node].pod_addresses.is_some()) {
-                on_node[node].0 += count;
-                if scene.is_own(pod) {
-                    *on_node[node].1.entry(pod).or_default() += count;
-                }
+        let needs_address = |pod: &usize| scene.pods.workload(*pod).pod.host_network != Some(true);
+        let mut on_node: BTreeMap<usize, HashMap<usize, i64>> = BTreeMap::new();
+        for pod in (0..scene.requests.len()).filter(needs_address) {
+            for (node, count) in state.placed(pod).filter(|(node, _)| scene.site.pod_addresses[*node].is_some()) {
+                *on_node.entry(node).or_default().entry(pod).or_default() += count;
             }
         }
-        for (node, (pods, own)) in scene.nodes.iter().zip(on_node) {
-            let largest = own.into_iter().max_by_key(|&(pod, count)| (count, pod));
-            if let (Some(addresses), Some(object), Some((pod, _))) =
-                (node.pod_addresses.filter(|&it| it < pods), node.object, largest)
+        for (node, placed) in on_node {
+            let running = state.residents(node).filter(|&pod| position_of(pod).is_some()).filter(needs_address);
+            let pods = running.count() as i64 + placed.values().sum::<i64>();
+            let Some(addresses) = scene.site.pod_addresses[node].filter(|&addresses| addresses < pods) else {
+                continue;
+            };
+            let own = placed.into_iter().filter(|&(pod, _)| scene.is_own(pod));
+            if let Some(((pod, _), object)) =
+                own.max_by_key(|&(pod, count)| (count, pod)).zip(scene.nodes()[node].object)
             {
                 self.verdicts[pod].addresses.get_or_insert(AddressShortage { node: object.id, addresses, pods });
             }

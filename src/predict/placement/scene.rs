@@ -1,16 +1,20 @@
 //! The Nodes and Pods of one unit's placement, numbered and indexed.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::contradiction;
 use super::filters::{Demands, Filter};
 use super::node::Node;
 use super::peers::{PeerFinder, Peers};
-use super::pod::{Pod, Role, UNLIMITED, scheduler_units};
+use super::pod::{Pod, Role};
+use super::pods::{Pods, existing};
+use super::site::{Amounts, Site};
 use super::storage::{Restriction, restrictions};
-use crate::index::{Index, Side, has_ended};
+use crate::index::{Index, Side};
 use crate::model::{Controller, Workload};
 use crate::schema::selector::Labelled;
 
@@ -21,8 +25,8 @@ const MOST_RESOURCES: usize = 32;
 pub struct Eligibility<'a> {
     pub demands: Demands<'a>,
     /// For each Node.
-    pub refusals: Vec<Option<Filter>>,
-    pub nodes: Vec<usize>,
+    pub refusals: Arc<[Option<Filter>]>,
+    pub nodes: Arc<[usize]>,
 }
 
 /// The Nodes grouped by their value of one label.
@@ -42,77 +46,85 @@ pub struct Request<'a> {
 
 pub struct Scene<'u, 'a> {
     pub unit: &'u Index<'a>,
-    pub nodes: Vec<Node<'a>>,
+    pub site: Arc<Site>,
+    nodes: OnceCell<Vec<Node<'a>>>,
     pub is_elastic: bool,
     pub resources: Vec<&'a str>,
-    /// For each Node, one amount for each resource.
-    pub allocatable: Vec<i64>,
-    /// Those that are to be placed come first.
-    pub pods: Vec<Pod<'a>>,
+    pub amounts: Arc<Amounts>,
+    pub pods: Pods<'u, 'a>,
+    /// For the first of the listed Pods.
     pub requests: Vec<Request<'a>>,
     /// The unit's workloads whose placement cannot be judged, and why.
     pub unknown: Vec<(Workload<'a>, &'static str)>,
-    domains: HashMap<&'a str, Domains>,
+    domains: HashMap<&'a str, Arc<Domains>>,
 }
 
 impl<'u, 'a> Scene<'u, 'a> {
     pub fn new(unit: &'u Index<'a>) -> Self {
-        let (nodes, is_cut_short) = Node::all(unit);
-        let resources = resources_of(unit);
-        let amount = |node: &Node, name| node.allocatable(name).map_or(UNLIMITED, |it| scheduler_units(name, it));
-        let allocatable = nodes.iter().flat_map(|node| resources.iter().map(move |name| amount(node, *name))).collect();
-        let is_elastic = is_cut_short || has_autoscaler(unit, &nodes);
+        let (site, resources) = (Site::of(unit), resources_of(unit));
+        // Pools state their own range, so only a dump can hide Nodes that are yet to come.
+        let has_autoscaler = site.shows_autoscaler || unit.all_objects("karpenter.sh", "NodePool").next().is_some();
         let mut scene = Self {
             unit,
-            nodes,
-            is_elastic,
+            nodes: OnceCell::new(),
+            is_elastic: site.is_cut_short || (has_autoscaler && !site.has_pools),
+            amounts: site.amounts(&resources, unit),
+            pods: Pods::new(unit, site.clone(), resources.clone()),
+            site,
             resources,
-            allocatable,
-            pods: Vec::new(),
             requests: Vec::new(),
             unknown: Vec::new(),
             domains: HashMap::default(),
         };
         scene.add_pods();
-        let finder = PeerFinder::new(&scene.pods, unit);
+        let finder = PeerFinder::new(&scene.pods, &scene.site, unit);
         scene.requests.iter_mut().enumerate().for_each(|(index, request)| request.peers = finder.peers_of(index));
-        for pod in &scene.pods {
-            let of_terms = pod.near.iter().chain(&pod.apart).map(|term| &term.value.topology_key);
+        let mut domains = HashMap::default();
+        for (pod, request) in scene.pods.listed.iter().zip(&scene.requests) {
+            let repelling = request.peers.repelled_by.iter().map(|&(other, term)| &scene.pods[other].apart[term]);
+            let of_terms = pod.near.iter().chain(&pod.apart).chain(repelling).map(|term| &term.value.topology_key);
             for key in of_terms.chain(pod.spread.iter().map(|constraint| &constraint.value.topology_key)) {
-                scene.domains.entry(key).or_insert_with(|| Domains::new(&scene.nodes, key));
+                let find = || Arc::new(Domains::new(scene.nodes(), key));
+                domains
+                    .entry(key.as_str())
+                    .or_insert_with(|| unit.remember_for_all(format_args!("domains of {key}"), find));
             }
         }
-        scene
+        Self { domains, ..scene }
     }
 
-    /// `key` is a topology key of some Pod.
+    /// They are read on first use, which a unit whose Pods fit seldom comes to.
+    pub fn nodes(&self) -> &[Node<'a>] {
+        self.nodes.get_or_init(|| Node::all(self.unit).0)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.site.residents.len()
+    }
+
+    /// Whether the cluster may have a Pod of lower priority.
+    pub fn has_priority_below(&self, priority: i32) -> bool {
+        let daemons = (0..self.requests.len().min(self.site.unlisted_daemons.len())).filter(|&pod| !self.is_own(pod));
+        let running = self.site.priorities.iter().map(|&position| existing(position));
+        running.chain(daemons).any(|pod| self.pods[pod].priority < priority)
+    }
+
+    /// `key` is a topology key of a Pod that is to be placed, or of one that repels it.
     pub fn domains(&self, key: &str) -> &Domains {
         &self.domains[key]
     }
 
     pub fn is_own(&self, pod: usize) -> bool {
-        self.pods[pod].workload().object.id.origin == self.unit.origin
+        self.pods.workload(pod).object.id.origin == self.unit.origin
     }
 
     fn add_pods(&mut self) {
         let unit = self.unit;
-        let existing: Vec<_> = unit.live.workloads().filter(|it| !unit.accounts_for(it.object)).collect();
-        let (running, controllers): (Vec<_>, Vec<_>) =
-            existing.iter().partition(|it| matches!(it.controller, Controller::Pod));
-        let owner = |pod: &&Workload<'a>| {
-            let owner = pod.object.node.get_path(&["metadata", "ownerReferences"])?.items().first()?;
-            Some((pod.object.namespace(), owner.get_str("name")?))
-        };
-        let owners: HashSet<_> = running.iter().filter_map(owner).collect();
-        let mut settled = Vec::new();
-        let mut known = HashMap::default();
-        for workload in controllers {
-            // The Pods of a DaemonSet can be inferred, unless the dump lists them.
-            let is_listed = owners.contains(&(workload.object.namespace(), workload.object.name.as_str()));
-            match workload.controller {
-                Controller::DaemonSet(_) if !is_listed => self.add_request(*workload, &mut known, &mut settled),
-                _ if running.is_empty() => settled.push((*workload, Role::Unplaced)),
-                _ => {}
+        let (mut settled, mut known) = (Vec::new(), HashMap::default());
+        for &position in &self.site.clone().unlisted_daemons {
+            let daemon = self.pods.workload(existing(position));
+            if !unit.accounts_for(daemon.object) {
+                self.add_request(daemon, &mut known, &mut settled);
             }
         }
         for workload in unit.own.workloads() {
@@ -122,20 +134,15 @@ impl<'u, 'a> Scene<'u, 'a> {
                 self.add_request(workload, &mut known, &mut settled);
             }
         }
-        let by_name: HashMap<&str, usize> = self.nodes.iter().enumerate().map(|(at, node)| (&*node.name, at)).collect();
-        settled.extend(running.into_iter().filter(|pod| !has_ended(pod.object)).map(|pod| {
-            let node = pod.pod.node_name.as_deref().and_then(|name| by_name.get(name));
-            (*pod, node.map_or(Role::Unplaced, |&node| Role::Running(node)))
-        }));
-        let pod = |(workload, role)| Pod::new(unit.effective_pod(&workload), role, 1, &self.resources, unit);
-        self.pods.extend(settled.into_iter().map(pod));
+        let pod = |workload| Pod::new(unit.effective_pod(&workload), Role::Unplaced, 1, &self.resources, unit);
+        self.pods.listed.extend(settled.into_iter().map(pod));
     }
 
     fn add_request(
         &mut self,
         workload: Workload<'a>,
         known: &mut HashMap<Demands<'a>, Rc<Eligibility<'a>>>,
-        settled: &mut Vec<(Workload<'a>, Role)>,
+        settled: &mut Vec<Workload<'a>>,
     ) {
         let unit = self.unit;
         let (effective, count) = (unit.effective_pod(&workload), unit.pod_count(&workload));
@@ -154,11 +161,14 @@ impl<'u, 'a> Scene<'u, 'a> {
         };
         if let Some(doubt) = doubt {
             self.unknown.push((workload, doubt));
-            return settled.push((workload, Role::Unplaced));
+            return settled.push(workload);
         }
         let eligibility = known.entry(demands).or_insert_with_key(|demands| {
-            let refusals: Vec<_> = self.nodes.iter().map(|node| demands.refusal(node)).collect();
-            let nodes = (0..refusals.len()).filter(|&node| refusals[node].is_none()).collect();
+            let (refusals, nodes) = unit.remember_for_all(format_args!("the Nodes for {demands:?}"), || {
+                let refusals: Arc<[_]> = self.nodes().iter().map(|node| demands.refusal(node)).collect();
+                let nodes: Arc<[_]> = (0..refusals.len()).filter(|&node| refusals[node].is_none()).collect();
+                (refusals, nodes)
+            });
             Rc::new(Eligibility { demands: demands.clone(), refusals, nodes })
         });
         let eligibility = eligibility.clone();
@@ -168,8 +178,8 @@ impl<'u, 'a> Scene<'u, 'a> {
             _ if ends || count.least == 0 => Role::Passing,
             _ => Role::Lasting,
         };
-        self.pods.push(Pod::new(effective, role, count.least.max(1), &self.resources, unit));
-        let nodes = eligibility.nodes.iter().map(|&node| &self.nodes[node]);
+        self.pods.listed.push(Pod::new(effective, role, count.least.max(1), &self.resources, unit));
+        let nodes = eligibility.nodes.iter().map(|&node| &self.nodes()[node]);
         let per_pod = volumes.iter().enumerate().filter(|(_, volume)| volume.is_per_pod);
         let most_by_volumes =
             per_pod.filter_map(|(at, it)| Some((it.reach.fewer_within(nodes.clone())?, Filter::Volume(at)))).min();
@@ -199,15 +209,4 @@ fn resources_of<'a>(unit: &Index<'a>) -> Vec<&'a str> {
         }
     }
     resources
-}
-
-/// Pools state their own range, so only a dump can hide Nodes that are yet to come.
-fn has_autoscaler(unit: &Index, nodes: &[Node]) -> bool {
-    let cluster = unit.live;
-    let runs_autoscaler = || cluster.workloads().any(|it| it.object.name.contains("cluster-autoscaler"));
-    !nodes.iter().any(Node::is_pooled)
-        && (nodes.iter().any(Node::is_autoscaled)
-            || unit.all_objects("karpenter.sh", "NodePool").next().is_some()
-            || cluster.named("", "ConfigMap", "cluster-autoscaler-status").next().is_some()
-            || runs_autoscaler())
 }

@@ -6,7 +6,7 @@ use ecow::EcoString;
 use foldhash::HashMap;
 use k8s_openapi::api::core::v1::{NodeSelector, PersistentVolume, PersistentVolumeSpec};
 
-use crate::index::Index;
+use crate::index::{Answers, Index};
 use crate::model::{At, Claim, ClaimSource, Object, ObjectId, Origin, at, beta_class};
 use crate::schema::quantity::Amount;
 use crate::schema::selector::Selector;
@@ -20,23 +20,31 @@ pub struct Volumes {
     start: usize,
 }
 
+/// By what claims ask for.
+#[derive(Default)]
+struct Shelves(Answers);
+
 struct Shelf {
     ids: Vec<ObjectId>,
     sizes: Vec<Option<Amount>>,
-    /// The position of the last volume that belongs to another unit.
-    last_elsewhere: Option<usize>,
+    /// The position of the last written volume, and of the last one that another cluster has written.
+    last_written: [Option<usize>; 2],
     /// The position of the last volume that any Node reaches, and those of the others, grouped by their Nodes.
     affinities: OnceLock<(Option<usize>, Vec<Vec<usize>>)>,
 }
 
 impl Volumes {
-    pub(super) fn new<'a>(volumes: impl IntoIterator<Item = Volume<'a>>, unit: &Index) -> Self {
+    pub(super) fn new<'a>(volumes: impl IntoIterator<Item = Volume<'a>>) -> Self {
         let mut sized: Vec<_> = volumes.into_iter().map(|volume| (size_of(volume), volume.object())).collect();
         sized.sort_by_key(|(size, _)| *size);
+        let written_but_by = |origin| {
+            sized.iter().rposition(|(_, object)| object.id.origin != Origin::Live && Some(object.id.origin) != origin)
+        };
+        let last = written_but_by(None);
         let shelf = Shelf {
             ids: sized.iter().map(|(_, object)| object.id).collect(),
             sizes: sized.iter().map(|(size, _)| *size).collect(),
-            last_elsewhere: sized.iter().rposition(|(_, object)| !unit.is_at_hand(object)),
+            last_written: [last, written_but_by(last.map(|position| sized[position].1.id.origin))],
             affinities: OnceLock::new(),
         };
         Self { shelf: Arc::new(shelf), start: 0 }
@@ -55,8 +63,9 @@ impl Volumes {
         (Arc::as_ptr(&self.shelf).addr(), self.start)
     }
 
-    pub(super) fn are_at_hand(&self) -> bool {
-        self.shelf.last_elsewhere < Some(self.start)
+    pub(super) fn are_at_hand(&self, unit: &Index) -> bool {
+        let is_elsewhere = |position: usize| position >= self.start && self.shelf.ids[position].origin != unit.origin;
+        !self.shelf.last_written.into_iter().flatten().any(is_elsewhere)
     }
 
     /// Each set of Nodes that volumes are tied to, with their number. `None` if some volume is tied to none.
@@ -85,12 +94,16 @@ impl Volumes {
     pub(super) fn unreserved<'a>(claim: &Claim<'a>, class: &str, unit: &Index<'a>) -> Self {
         let wanted = claim.spec;
         let terms = (class, &wanted.access_modes, &wanted.volume_mode, &wanted.selector);
-        let all = unit.remember(format_args!("volumes for {terms:?}"), || {
+        // Units share their shelves, unless one defines a volume of the cluster anew.
+        let is_shared = unit.live.of_kind("", "PersistentVolume").next().is_none()
+            || unit.accounted_for("PersistentVolume", None).next().is_none();
+        let answers = if is_shared { unit.memo_of_sight(Shelves::default) } else { unit.memo(Shelves::default) };
+        let all = answers.0.get(format_args!("{terms:?}"), || {
             let stock = Stock::of(unit);
             let labels = wanted.selector.iter().flat_map(|selector| Selector::from(selector).pairs());
             let labelled = labels.map(|(key, value)| listed(&stock.by_label, &format!("{class} {key}={value}")));
             let fewest = labelled.min_by_key(|ids| ids.len()).unwrap_or(listed(&stock.by_class, class));
-            Self::new(current(fewest, unit).filter(|volume| suits_but_for_size(claim, *volume)), unit)
+            Self::new(current(fewest, unit).filter(|volume| suits_but_for_size(claim, *volume)))
         });
         let (sizes, size) = (&all.shelf.sizes, claim.size().and_then(|size| Amount::of(&size)));
         let (unknown, start) = (sizes.partition_point(Option::is_none), sizes.partition_point(|held| *held < size));
@@ -99,8 +112,8 @@ impl Volumes {
             return large_enough;
         }
         // A volume whose size is not known may be of any.
-        let with_unknown = || Self::new(all.iter(unit).take(unknown.min(start)).chain(large_enough.iter(unit)), unit);
-        unit.remember(format_args!("volumes for {terms:?} from {start}"), with_unknown)
+        let with_unknown = || Self::new(all.iter(unit).take(unknown.min(start)).chain(large_enough.iter(unit)));
+        answers.0.get(format_args!("{terms:?} from {start}"), with_unknown)
     }
 }
 

@@ -28,19 +28,19 @@ impl<'s> Spread<'s> {
         let Eligibility { demands, refusals, .. } = &*request.eligibility;
         let domain_of = |node: usize| {
             let is_left_out = (heeds_selector && matches!(refusals[node], Some(Filter::Selector)))
-                || (heeds_taints && demands.untolerated(&scene.nodes[node]).is_some())
+                || (heeds_taints && demands.untolerated(&scene.nodes()[node]).is_some())
                 || (all_domains.len() > 1 && all_domains.iter().any(|it| it.of_node[node].is_none()));
             if is_left_out { None } else { domains.of_node[node] }
         };
         let mut counts = vec![0; domains.count];
-        for &(node, count) in peers.iter().flat_map(|&peer| &state.placed[peer]) {
+        for (node, count) in peers.iter().flat_map(|&peer| state.placed(peer)) {
             if let Some(domain) = domain_of(node) {
                 counts[domain as usize] += count;
             }
         }
         // A Node that is yet to be added makes its domain possible, but holds no floor down.
         let (mut kinds, mut possible, mut existing) = (vec![0u8; domains.count], 0, Vec::new());
-        for (at, node) in scene.nodes.iter().enumerate() {
+        for (at, node) in scene.nodes().iter().enumerate() {
             let Some(domain) = domain_of(at) else { continue };
             let kind = &mut kinds[domain as usize];
             possible += i32::from(*kind == 0);

@@ -63,7 +63,7 @@ pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
         live.filter(|it| it.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Bound")))
     {
         let volume = live.spec.as_ref().and_then(|spec| unit.find(None, spec.volume_name.as_ref()?).found());
-        return volume.map_or(Binding::Bound, |volume| Binding::Static(Volumes::new([volume], unit)));
+        return volume.map_or(Binding::Bound, |volume| Binding::Static(Volumes::new([volume])));
     }
     let default = || Some(default_class(unit)?.object().name.as_str()).or(unit.is_complete.then_some(""));
     let class = claim.class().map(|class| class.value.as_str()).or_else(default);
@@ -78,7 +78,7 @@ pub fn bind<'a>(claim: &Claim<'a>, unit: &Index<'a>) -> Binding<'a> {
             Some((field, near_miss)) => {
                 Binding::Lacks(Lack::Suitability(field), Absence { is_certain: true, near_miss: Some(near_miss) })
             }
-            None => Binding::Static(Volumes::new([volume], unit)),
+            None => Binding::Static(Volumes::new([volume])),
         },
         Lookup::Absent(absence) => Binding::Lacks(Lack::NamedVolume(name), absence),
         Lookup::Unknown(why) => Binding::Unknown(why),
@@ -92,10 +92,10 @@ fn bind_by_class<'a>(claim: &Claim<'a>, class: Option<&str>, unit: &Index<'a>) -
     let unreserved = || Volumes::unreserved(claim, class_name, unit);
     let suitable = match reserved[..] {
         [] => unreserved(),
-        _ if takes_reserved => Volumes::new(reserved, unit),
-        _ => Volumes::new(unreserved().iter(unit).chain(reserved), unit),
+        _ if takes_reserved => Volumes::new(reserved),
+        _ => Volumes::new(unreserved().iter(unit).chain(reserved)),
     };
-    if !suitable.are_at_hand() {
+    if !suitable.are_at_hand(unit) {
         return Binding::Unknown(Unknown::Elsewhere);
     }
 

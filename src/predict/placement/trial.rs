@@ -51,7 +51,7 @@ impl<'s, 'u, 'a> Trial<'s, 'u, 'a> {
     /// Like [`Self::place`], but takes them away again.
     pub fn probe(&mut self, fit: Fit, wanted: i64) -> i64 {
         let (pod, requests) = (fit.index, fit.requests);
-        let before = self.state.placed[pod].len();
+        let before = self.state.placements(pod);
         let placed = self.place(fit, wanted);
         self.state.truncate(pod, requests, before);
         placed
@@ -80,7 +80,7 @@ impl<'s, 'u, 'a> Trial<'s, 'u, 'a> {
 
     /// The share of CPU and memory that would stay free.
     fn emptiness(&self, fit: &Fit, node: usize) -> f64 {
-        let (free, all) = (self.state.free(node), &self.scene.allocatable[node * fit.requests.len()..]);
+        let (free, all) = (self.state.free(node), &self.scene.amounts.allocatable[node * fit.requests.len()..]);
         let share =
             |resource: usize| (free[resource] as f64 - fit.requests[resource] as f64) / all[resource].max(1) as f64;
         (share(CPU) + share(MEMORY)) / 2.0

@@ -149,7 +149,7 @@ fn with_defaults(object: &Object, unit: &Index) -> Option<(Node, bool)> {
     if let Some(resource) = Resource::of_kind(&object.kind).find(|it| it.api_version() == object.api_version) {
         return Some((schema::as_stored(&object.node, resource), schema::has_known_defaults(resource)));
     }
-    let Some(definition) = unit.definitions(&object.group).into_iter().find(|it| it.kind() == object.kind) else {
+    let Some(definition) = unit.definition_of(object) else {
         return Some((gateway_kind(object)?.schema.with_defaults(&object.node), true));
     };
     let (_, version) =

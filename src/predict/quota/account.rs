@@ -62,9 +62,17 @@ pub struct Account<'a> {
 impl<'a> Account<'a> {
     /// Every line of every quota that the unit takes something of.
     pub fn all(unit: &Index<'a>) -> Vec<Self> {
-        let mut quotas = unit.all::<ResourceQuota>().peekable();
+        if unit.all::<ResourceQuota>().next().is_none() {
+            return Vec::new();
+        }
+        let namespaces: HashSet<_> = HashSet::from_iter(unit.objects.iter().map(Object::namespace));
+        let in_namespace = |namespace| {
+            unit.all_in::<ResourceQuota>(namespace).filter(move |quota| quota.object().namespace() == namespace)
+        };
+        let mut quotas = Vec::from_iter(namespaces.into_iter().flat_map(in_namespace));
+        quotas.sort_by_key(|quota| quota.object().id);
         let mut by_namespace: HashMap<Option<&str>, Vec<&'a Object>> = HashMap::default();
-        if quotas.peek().is_some() {
+        if !quotas.is_empty() {
             // Of two definitions only the last one stays.
             let is_final = |it: &&Object| {
                 it.name.is_empty()
@@ -198,9 +206,14 @@ impl<'a> Meter<'_, 'a> {
             _ if self.measure.counts("batch", "Job") => ("batch", "Job"),
             _ => (example.group.as_str(), example.kind.as_str()),
         };
-        let existing = unit.live.in_namespace(group, kind, quota.namespace());
-        let (ours, theirs): (Vec<_>, Vec<_>) = existing.partition(|object| unit.accounts_for(object));
-        let listed = self.sum(theirs.iter().copied());
+        let existing = || unit.live.in_namespace(group, kind, quota.namespace());
+        let ours = Vec::from_iter(unit.accounted_for(kind, quota.namespace()).filter(|object| object.group == group));
+        let defaults = [default_class(unit).map(At::object), unit.default_priority_class().map(At::object)];
+        let scopes = self.quota.spec.as_ref().map(|spec| (&spec.scopes, &spec.scope_selector));
+        let terms =
+            (line, group, kind, quota.namespace(), scopes, defaults.map(|class| class.map(|class| &class.name)));
+        let in_all = unit.remember_for_all(format_args!("the use of {terms:?}"), || self.sum(existing()));
+        let listed = in_all - self.sum(ours.iter().copied());
 
         let live = unit.live.find("", "ResourceQuota", quota.namespace(), &quota.name);
         let reported = live.and_then(|live| Amount::parse(live.node.get_path(&["status", "used", line])?.text()?));
@@ -216,7 +229,7 @@ impl<'a> Meter<'_, 'a> {
         let taken_by_unit = if ours.is_empty() { self.sum(earlier) } else { self.sum(ours.iter().copied()) };
         let likely = listed.max(reported - taken_by_unit);
         // Without the objects behind the figure, nothing says that they are not the unit's own.
-        let is_certain = unit.is_complete || !(ours.is_empty() && theirs.is_empty());
+        let is_certain = unit.is_complete || existing().next().is_some();
         (if is_certain { likely } else { listed }, likely)
     }
 }

@@ -27,7 +27,9 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
             && other.object.node.get_path(&["metadata", "ownerReferences"]).is_none()
             && !(comes_later() && selects_back())
     };
-    let Some(other) = unit.selection(object.namespace(), selector).iter().find(is_rival) else { return };
+    let selected = unit.selection(object.namespace(), selector);
+    let has_others = selected.any(format_args!("not named {}", object.name), |other| other.object.name != object.name);
+    let Some(other) = has_others.then(|| selected.iter().find(is_rival)).flatten() else { return };
     let symptom = match other.controller {
         Controller::Pod => "the controller adopts that Pod, counts it as a replica and may delete it".to_owned(),
         _ => format!(

@@ -44,7 +44,7 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
     else {
         return;
     };
-    let is_scaled = |other: &Workload| !unit.autoscalers_of(other.object).is_empty();
+    let is_scaled = |other: &Workload| unit.autoscalers_of(other.object).next().is_some();
     for other in unit.selection(workload.object.namespace(), selector).filter("scaled", is_scaled).iter() {
         let is_reported_there = other.object.id > workload.object.id
             && other.object.id.origin == unit.origin
@@ -52,7 +52,7 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
         if other.object.name == workload.object.name || is_reported_there {
             continue;
         }
-        if let Some(rival) = unit.autoscalers_of(other.object).first() {
+        if let Some(rival) = unit.autoscalers_of(other.object).next() {
             report
                 .add(
                     severity,

@@ -17,7 +17,7 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
     };
     for metric in resource_metrics(&autoscaler).iter().filter(|metric| metric.is_utilization) {
         let question = format_args!("without {} in {:?}", metric.resource, metric.container.map(|name| name.text()));
-        let lacks_request = |other: &Workload| runs(other) && without_request(other, metric, unit).is_some();
+        let lacks_request = |other: &Workload| without_request(other, metric, unit).is_some() && runs(other);
         let lacking = selected.as_ref().map(|selected| selected.filter(question, lacks_request));
         let mut measured = std::iter::once(target).chain(lacking.iter().flat_map(Selection::iter).filter(is_other));
         let Some((workload, container)) = measured.find_map(|it| Some((it, without_request(&it, metric, unit)?)))

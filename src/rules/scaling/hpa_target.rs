@@ -74,5 +74,5 @@ fn of_other_kind<'a>(autoscaler: &Autoscaler, unit: &Index<'a>) -> Option<NearMi
     }
     let mut of_kind = unit.own.in_namespace(autoscaler.target_group, autoscaler.target_kind, namespace);
     let only = of_kind.next().filter(|_| of_kind.next().is_none())?;
-    unit.autoscalers_of(only).is_empty().then(|| NearMiss::similar_name(only))
+    unit.autoscalers_of(only).next().is_none().then(|| NearMiss::similar_name(only))
 }

@@ -5,7 +5,7 @@ check!(scaling / "replicas-fight-hpa", object: check);
 fn check(target: &Object, unit: &Index, report: &mut Report) {
     let replicas = target.place().key("spec").key("replicas");
     let Some(count) = replicas.text() else { return };
-    let Some(autoscaler) = unit.autoscalers_of(target).into_iter().next() else { return };
+    let Some(autoscaler) = unit.autoscalers_of(target).next() else { return };
     let ((least, _), (most, _)) = (autoscaler.least(), autoscaler.most());
     let is_pinned = least == most && count == most.to_string();
     // Zero switches a HorizontalPodAutoscaler off, which is how a workload is parked.

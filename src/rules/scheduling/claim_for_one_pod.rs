@@ -2,7 +2,7 @@ use foldhash::HashMap;
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 
 use crate::diagnostic::Severity;
-use crate::index::{RolloutBudget, has_ended};
+use crate::index::{RolloutBudget, Store, has_ended};
 use crate::model::{Controller, ObjectId, Place};
 use crate::predict::placement;
 use crate::rules::prelude::*;
@@ -14,7 +14,17 @@ fn single_pod_mode(claim: At<'_, PersistentVolumeClaim>) -> Option<At<'_, String
 }
 
 fn check(unit: &Index, report: &mut Report) {
-    if unit.all::<PersistentVolumeClaim>().all(|claim| single_pod_mode(claim).is_none()) {
+    struct HasSuchClaim(bool);
+    let has_such_claim = |store: &Store| {
+        let mut claims = store.of_kind("", "PersistentVolumeClaim").filter_map(Object::typed);
+        store.memo(|| HasSuchClaim(claims.any(|claim| single_pod_mode(claim).is_some()))).0
+    };
+    let mounts_one = |workload: Workload| {
+        let mut claims =
+            workload.claim_names().filter_map(|name| unit.find(workload.object.namespace(), &name).found());
+        claims.any(|claim| single_pod_mode(claim).is_some())
+    };
+    if !(has_such_claim(&unit.own) || has_such_claim(unit.live)) || !unit.own.workloads().any(mounts_one) {
         return;
     }
     let is_running = |it: &Workload| it.object.kind == "Pod" && !has_ended(it.object) && !unit.accounts_for(it.object);

@@ -1,13 +1,16 @@
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 use k8s_openapi::api::rbac::v1::{ClusterRoleBinding, RoleBinding, Subject};
 
 use crate::diagnostic::Severity;
-use crate::model::{Place, has_placeholder};
+use crate::model::{Kind, Place, has_placeholder};
 use crate::rules::prelude::*;
 use crate::support::spelling;
 
 check!(startup / "binding-misses-account", unit: check);
 
+const KINDS: [&str; 2] = [RoleBinding::KIND, ClusterRoleBinding::KIND];
 /// A subject that names nothing is compared with each unbound account, so only so many pairs are tried.
 const MOST_COMPARISONS: usize = 100_000;
 
@@ -25,18 +28,20 @@ impl Account<'_> {
 }
 
 fn check(unit: &Index, report: &mut Report) {
-    let namespaced = unit.all::<RoleBinding>().flat_map(|binding| at!(binding.subjects).items());
-    let cluster_wide = unit.all::<ClusterRoleBinding>().flat_map(|binding| at!(binding.subjects).items());
-    let subjects: Vec<At<Subject>> = namespaced.chain(cluster_wide).collect();
+    let own = |kind| unit.own.of_kind(RoleBinding::GROUP, kind);
+    let subjects = Vec::from_iter(KINDS.into_iter().flat_map(own).flat_map(subjects_of));
     if subjects.is_empty() {
         return;
     }
     let mut users: HashMap<&str, Vec<Workload>> = HashMap::default();
     unit.own.workloads().for_each(|workload| users.entry(account_of(&workload).name).or_default().push(workload));
-    let granted: HashSet<(Account, &str)> =
-        subjects.iter().filter(|it| it.kind == "ServiceAccount").map(|&it| (named_by(it), role_of(it))).collect();
+    // Few units come to ask for it, and the cluster may have many bindings.
+    let granted = LazyCell::new(|| {
+        let all = KINDS.into_iter().flat_map(|kind| unit.all_objects(RoleBinding::GROUP, kind)).flat_map(subjects_of);
+        HashSet::from_iter(all.filter(|it| it.kind == "ServiceAccount").map(|it| (named_by(it), role_of(it))))
+    });
     let mut budget = MOST_COMPARISONS;
-    for &subject in subjects.iter().filter(|subject| subject.object().id.origin == unit.origin) {
+    for subject in subjects {
         let named = named_by(subject);
         let namesakes = users.get(named.name).map_or(&[][..], Vec::as_slice);
         let is_used = subject.kind == "ServiceAccount" && namesakes.iter().any(|it| account_of(it).may_be(named));
@@ -45,11 +50,17 @@ fn check(unit: &Index, report: &mut Report) {
         }
         let exists = !matches!(unit.find_object("", "ServiceAccount", named.namespace, named.name), Lookup::Absent(_));
         let candidates = unit.own.workloads().take(budget).inspect(|_| budget = budget.saturating_sub(1));
-        let mut lacking = candidates.filter(|workload| !granted.contains(&(account_of(workload), role_of(subject))));
-        if let Some((workload, miss)) = lacking.find_map(|it| Some((it, Miss::between(subject, &it, exists)?))) {
+        let mut misses = candidates.filter_map(|it| Some((it, Miss::between(subject, &it, exists)?)));
+        if let Some((workload, miss)) = misses.find(|(it, _)| !granted.contains(&(account_of(it), role_of(subject)))) {
             miss.report(subject, &workload, report);
         }
     }
+}
+
+fn subjects_of(binding: &Object) -> impl Iterator<Item = At<'_, Subject>> {
+    let local = binding.typed::<RoleBinding>().map(|binding| at!(binding.subjects));
+    let subjects = local.or_else(|| binding.typed::<ClusterRoleBinding>().map(|binding| at!(binding.subjects)));
+    subjects.into_iter().flat_map(|subjects| subjects.items())
 }
 
 fn account_of<'a>(workload: &Workload<'a>) -> Account<'a> {

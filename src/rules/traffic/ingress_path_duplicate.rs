@@ -15,7 +15,8 @@ const ONE_BALANCER_EACH: [&str; 4] = ["alb", "gce", "tailscale", "cilium"];
 fn check(unit: &Index, report: &mut Report) {
     let default_class = unit.all::<IngressClass>().find(|class| class.is_default()).map(|class| &class.object().name);
     let mut owners = HashMap::default();
-    for ingress in unit.all::<Ingress>() {
+    let own = unit.own.of_kind("networking.k8s.io", "Ingress");
+    for ingress in own.chain(unit.live_sharing_keys("Ingress paths", paths_of)).filter_map(Object::typed::<Ingress>) {
         let object = ingress.object();
         let mut annotations = object.place().key("metadata").key("annotations").entries();
         if annotations.any(|(key, _)| TIE_BREAKERS.iter().any(|part| key.contains(part))) {
@@ -25,12 +26,11 @@ fn check(unit: &Index, report: &mut Report) {
         let group = object.annotation("alb.ingress.kubernetes.io/group.name");
         let mut rivals = HashSet::default();
         for backend in backends(object) {
-            let Some(path_type) = backend.rule.key("pathType").text() else { continue };
+            let Some(path) = path_of(&backend) else { continue };
             let host = backend.host.unwrap_or_default();
             // With no class and no host, nothing says that the two share an address.
             let is_alone = ONE_BALANCER_EACH.iter().any(|it| class.starts_with(it)) || (class, host) == ("", "");
             let balancer = (class, group, (is_alone && group.is_none()).then_some(object.id));
-            let path = describe_path(path_type, backend.rule.key("path").text().unwrap_or("/"));
             let first: Backend = *owners.entry((balancer, host, path.clone())).or_insert(backend);
             let rival = first.referrer();
             let is_redefined =
@@ -53,6 +53,18 @@ fn check(unit: &Index, report: &mut Report) {
                 .help("give one of them another host or path");
         }
     }
+}
+
+fn path_of(backend: &Backend) -> Option<String> {
+    Some(describe_path(backend.rule.key("pathType").text()?, backend.rule.key("path").text().unwrap_or("/")))
+}
+
+fn paths_of(object: &Object) -> Vec<String> {
+    let backends = if object.kind == "Ingress" { backends(object) } else { Vec::new() };
+    backends
+        .iter()
+        .filter_map(|backend| Some(format!("{}{}", backend.host.unwrap_or_default(), path_of(backend)?)))
+        .collect()
 }
 
 fn target<'a>(backend: &Backend<'a>) -> (Option<&'a str>, &'a str) {

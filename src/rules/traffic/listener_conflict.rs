@@ -3,13 +3,16 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::diagnostic::Severity;
-use crate::model::gateway::{Gateway, Listener, ListenerSet};
+use crate::model::gateway::{GROUP, Gateway, Listener, ListenerSet};
 use crate::predict::network::{admits, find_parent, kinds_carried};
 use crate::rules::prelude::*;
 
 check!(traffic / "listener-conflict", unit: check);
 
 fn check(unit: &Index, report: &mut Report) {
+    if ["Gateway", "ListenerSet"].into_iter().all(|kind| unit.own.of_kind(GROUP, kind).next().is_none()) {
+        return;
+    }
     let mut by_gateway = BTreeMap::new();
     for gateway in unit.all::<Gateway>() {
         by_gateway.insert(gateway.object().id, at!(gateway.spec.listeners).items().collect::<Vec<_>>());

@@ -109,7 +109,7 @@ struct Involved(HashSet<ObjectId>);
 /// Whether a policy has such a slip, or a workload is the one that a slip misses. What that blocks needs no finding.
 pub fn is_part_of_slip(object: &Object, unit: &Index) -> bool {
     let involved = unit.memo(|| {
-        let own = unit.all::<NetworkPolicy>().filter(|policy| policy.object().id.origin == unit.origin);
+        let own = unit.own.of_kind("networking.k8s.io", "NetworkPolicy").filter_map(Object::typed);
         let all = own.flat_map(|policy| slips(policy, unit));
         Involved(all.flat_map(|slip| [slip.selector.object().id, slip.near_miss.place.object.id]).collect())
     });

@@ -1,8 +1,8 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::model::Place;
-use crate::model::gateway::RouteSpec;
-use crate::predict::network::{all_routes, attach, rule_matches};
+use crate::model::gateway::{GROUP, ROUTE_KINDS, RouteSpec};
+use crate::predict::network::{attach, rule_matches};
 use crate::rules::prelude::*;
 use crate::yaml::Node;
 
@@ -16,7 +16,9 @@ struct Claim<'a> {
 }
 
 fn check(unit: &Index, report: &mut Report) {
-    let routes: Vec<_> = all_routes(unit).filter_map(RouteSpec::of).collect();
+    let own = ROUTE_KINDS.into_iter().flat_map(|kind| unit.own.of_kind(GROUP, kind));
+    let routes = own.chain(unit.live_sharing_keys("route matches", requests_of));
+    let routes: Vec<_> = routes.filter_map(RouteSpec::of).collect();
     let mut users: HashMap<&str, usize> = HashMap::default();
     routes.iter().flat_map(|route| hostnames(*route)).for_each(|hostname| *users.entry(hostname).or_default() += 1);
     let mut owners = HashMap::default();
@@ -49,6 +51,12 @@ fn check(unit: &Index, report: &mut Report) {
             }
         }
     }
+}
+
+fn requests_of(object: &Object) -> Vec<String> {
+    let Some(route) = RouteSpec::of(object) else { return Vec::new() };
+    let matches = at!(route.rules).items().flat_map(|rule| rule_matches(rule.place));
+    matches.flat_map(|(requests, _)| hostnames(route).map(move |hostname| format!("{hostname}{requests}"))).collect()
 }
 
 /// A route with no hostname has the empty one.

@@ -15,7 +15,7 @@ const MOST_COMPARED: usize = 32;
 fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
     let Some(selector) = service.pod_selector() else { return };
     let workloads = selected_pods(unit, service);
-    let is_fixed = |workload: &Workload| unit.autoscalers_of(workload.object).is_empty();
+    let is_fixed = |workload: &Workload| unit.autoscalers_of(workload.object).next().is_none();
     let is_parked = |workload: &Workload| workload.replicas().is_some_and(|count| *count == 0) && is_fixed(workload);
     let Some(first) = workloads.first() else { return };
     let finding = if !workloads.any("running", |workload| !is_parked(workload)) {

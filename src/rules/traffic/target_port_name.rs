@@ -33,7 +33,7 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
         }
         let may_be_served = workloads.any("with a sidecar", asks_for_sidecar)
             || workloads.answer(format_args!("{name}/{} elsewhere", port.protocol()), || {
-                unit.select_elsewhere(service.object().namespace(), selector).iter().any(has_it)
+                unit.matching_elsewhere(service.object().namespace(), selector).any(|other| has_it(&other))
             });
         let finding = describe(service, port, name, &first, report);
         finding.at_most(if may_be_served { Severity::Warning } else { Severity::Error });

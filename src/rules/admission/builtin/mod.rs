@@ -92,7 +92,7 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
 
 /// Whether a CustomResourceDefinition at hand defines the object's kind.
 fn is_defined(object: &Object, unit: &Index) -> bool {
-    unit.definitions(&object.group).iter().any(|definition| definition.kind() == object.kind)
+    unit.definition_of(object).is_some()
 }
 
 fn form_of(object: &Object) -> Option<&'static Form> {

@@ -16,12 +16,10 @@ use crate::yaml::Node;
 const FORMER_GATEWAY_KIND: &str = "BackendLBPolicy";
 
 pub fn check(object: &Object, unit: &Index, report: &mut Report) {
-    let own = unit.definitions(&object.group);
-    if let Some(&definition) = own.iter().find(|it| it.kind() == object.kind) {
+    if let Some(definition) = unit.definition_of(object) {
         return by_definition(object, definition, unit, report);
     }
-    let elsewhere = unit.definitions_anywhere(&object.group);
-    let mut defining = elsewhere.iter().filter(|it| it.kind() == object.kind).peekable();
+    let mut defining = unit.definitions_anywhere(object).peekable();
     if let Some(known) = gateway_kind(object) {
         let is_only_channel = unit.is_complete && defining.peek().is_none();
         if is_only_channel || known.versions.contains(&version_of(object)) {
@@ -30,7 +28,7 @@ pub fn check(object: &Object, unit: &Index, report: &mut Report) {
     }
     if defining.peek().is_some() {
         // Which of them its cluster has is not known, so one that accepts it is enough.
-        let verdicts = defining.map(|&definition| {
+        let verdicts = defining.map(|definition| {
             let mut verdict = Report::new(false);
             by_definition(object, definition, unit, &mut verdict);
             Some(verdict.findings).filter(|findings| !findings.is_empty())
@@ -38,7 +36,7 @@ pub fn check(object: &Object, unit: &Index, report: &mut Report) {
         let mildest = verdicts.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().min_by_key(Vec::len));
         return report.findings.extend(mildest.into_iter().flatten());
     }
-    if !misspelt_kind(object, &own, unit, report) {
+    if !misspelt_kind(object, &unit.definitions(&object.group, None), unit, report) {
         unchecked(object, unit, report);
     }
 }
