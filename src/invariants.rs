@@ -1,12 +1,15 @@
 //! What must hold for any input. Property tests and the targets in `fuzz/` both call these.
 
 use std::fs;
+use std::io::Write;
 
 use crate::diagnostic::INTERNAL_ERROR;
 use crate::report::{self, Format, Style};
 use crate::schema::quantity::Amount;
 use crate::source::{SourceFile, Sources};
 use crate::yaml::{self, Dialect, ErrorKind, Node};
+
+const CHART: &[u8] = b"{apiVersion: v2, name: shop, version: 1.0.0}";
 
 fn service() -> String {
     include_str!("../benches/service.yaml").replace("APP", "api").replace("TEAM", "shop")
@@ -72,9 +75,29 @@ pub fn whole_check(manifests: &[u8], cluster: &[u8]) {
     check_files(&[("app.yaml", manifests), ("cluster.yaml", cluster)], Some("cluster.yaml"));
 }
 
+/// Any template with any values gives objects or findings, and every finding lies in a real file.
+pub fn templates(template: &[u8], values: &[u8]) {
+    check_files(&[("Chart.yaml", CHART), ("templates/a.yaml", template), ("values.yaml", values)], None);
+}
+
+/// The same for any bytes in place of a packed dependency. They are packed first, since gzip's checksum stops a fuzzer.
+pub fn archives(tar: &[u8]) {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    let packed = packer.write_all(tar).and_then(|()| packer.finish()).expect("room in memory");
+    for archive in [tar, &packed] {
+        check_files(&[("Chart.yaml", CHART), ("charts/inner.tgz", archive)], None);
+    }
+}
+
 fn check_files(files: &[(&str, &[u8])], cluster: Option<&str>) {
     let folder = tempfile::tempdir().expect("a temporary folder");
-    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).expect("a writable file"));
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        path.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(&path, bytes))
+            .expect("a writable file");
+    }
     let options = crate::Options {
         working_directory: Some(folder.path().into()),
         cluster: cluster.iter().map(Into::into).collect(),
@@ -85,6 +108,7 @@ fn check_files(files: &[(&str, &[u8])], cluster: Option<&str>) {
     let Ok(outcome) = crate::check(&options) else { return };
     for diagnostic in &outcome.diagnostics {
         assert_ne!(diagnostic.rule.id, INTERNAL_ERROR.id, "{}", diagnostic.message);
+        assert!(diagnostic.spans().all(|span| outcome.sources.file(span.file).trail().is_none()), "{diagnostic:?}");
         assert!(
             outcome.sources.file(diagnostic.span.file).text.get(diagnostic.span.range()).is_some(),
             "{diagnostic:?}"

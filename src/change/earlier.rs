@@ -142,6 +142,7 @@ fn for_existing_files(options: &Options, tree: &FileTree) -> Options {
     let mut options = Options { is_earlier_state: true, ..options.clone() };
     options.cluster.retain(|path| exists(path));
     options.helm.values.retain(|path| exists(path));
+    options.helm.charts.retain(|path| exists(path));
     options.units.retain(|unit| exists(&unit.path));
     for unit in &mut options.units {
         unit.cluster.retain(|path| exists(path));

@@ -65,11 +65,19 @@ pub struct Inputs {
     #[arg(long, value_name = "KEY=VALUE", help_heading = HELM)]
     set: Vec<String>,
 
+    /// The name of the release of a chart that nothing installs [default: release]
+    #[arg(long, value_name = "NAME", help_heading = HELM)]
+    release: Option<String>,
+
+    /// A folder of charts, as NAME-VERSION or NAME-VERSION.tgz, for missing dependencies; may be repeated
+    #[arg(long, value_name = "DIR", help_heading = HELM)]
+    charts: Vec<PathBuf>,
+
     /// How long one chart may take to render [default: 30]
     #[arg(long, value_name = "SECONDS", help_heading = HELM)]
     helm_timeout: Option<u32>,
 
-    /// Never run `helm`: charts are partly checked
+    /// Leave charts unrendered, and so partly checked
     #[arg(long, conflicts_with_all = ["values", "set"], help_heading = HELM)]
     no_helm: bool,
 }
@@ -98,6 +106,8 @@ impl Inputs {
         options.helm.is_disabled |= self.no_helm;
         options.helm.values.extend_from_slice(&self.values);
         options.helm.set.extend_from_slice(&self.set);
+        options.helm.release = self.release.clone();
+        options.helm.charts.splice(0..0, self.charts.iter().cloned());
         options.helm.timeout = self.helm_timeout.map(|seconds| Duration::from_secs(seconds.into()));
         Ok(options)
     }

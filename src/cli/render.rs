@@ -24,7 +24,8 @@ pub struct Arguments {
     deployed: bool,
 }
 
-const TARGET: &str = "A folder with a kustomization, or the name of a unit, an entry point or a cluster [default: .]";
+const TARGET: &str =
+    "A chart, a folder with a kustomization, or the name of a unit, an entry point or a cluster [default: .]";
 
 /// Returns whether the real tools would render it.
 pub fn run(arguments: &Arguments) -> Result<bool, Error> {

@@ -18,6 +18,8 @@ pub struct UnitOptions {
     pub namespace: Option<String>,
     /// Values files, for a chart.
     pub values: Vec<PathBuf>,
+    /// The name of the release, for a chart.
+    pub release: Option<String>,
     /// Replaces [`super::Options::complete`].
     pub complete: Option<bool>,
 }
@@ -26,12 +28,16 @@ pub struct UnitOptions {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HelmOptions {
-    /// Never run `helm`.
+    /// Leave charts unrendered.
     pub is_disabled: bool,
     /// Values files for every chart, after a unit's own.
     pub values: Vec<PathBuf>,
     /// `KEY=VALUE` settings for every chart, as `helm --set` takes them.
     pub set: Vec<String>,
+    /// The name of the release of a chart that nothing installs.
+    pub release: Option<String>,
+    /// Folders that hold charts as `NAME-VERSION` or `NAME-VERSION.tgz`.
+    pub charts: Vec<PathBuf>,
     /// How long one chart may take, if not 30 seconds.
     pub timeout: Option<Duration>,
 }

@@ -1,6 +1,7 @@
 //! What a finding is.
 
 mod fix;
+mod rendered;
 mod rule;
 pub mod secrets;
 mod shell_command;
@@ -11,6 +12,7 @@ use ecow::EcoString;
 use serde::{Deserialize, Serialize};
 
 pub use fix::{Edit, Fix};
+pub use rendered::{move_to_source, soften};
 pub(crate) use rule::rule;
 pub use rule::{Rule, Stage};
 pub use shell_command::ShellCommand;
@@ -86,6 +88,8 @@ pub struct Diagnostic {
     /// The fact, complete without the source beside it.
     pub message: String,
     pub span: Span,
+    /// Where it was found in a template's output, if `span` was moved from there.
+    pub rendered: Option<Span>,
     /// A few words to show under `span`.
     pub label: Option<String>,
     pub related: Vec<Related>,
@@ -115,6 +119,7 @@ impl Diagnostic {
             stage: rule.stage,
             message: message.into(),
             span,
+            rendered: None,
             label: None,
             related: Vec::new(),
             object: None,
@@ -146,6 +151,11 @@ impl Diagnostic {
     /// Nothing may hide such a finding, since part of the input is unchecked.
     pub fn is_internal_error(&self) -> bool {
         self.rule.id == INTERNAL_ERROR.id
+    }
+
+    /// Its place in the text that is applied, which is what makes it the same finding in another commit.
+    pub fn found_at(&self) -> Span {
+        self.rendered.unwrap_or(self.span)
     }
 
     /// The primary place, then the related ones.

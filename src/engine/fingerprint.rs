@@ -3,13 +3,14 @@
 //! Lines, file names, list positions, values and the words of the message are no part of it. Baselines store it, so a
 //! change here needs a new version of the baseline.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::outline::{Outline, Spot};
 use crate::diagnostic::Diagnostic;
-use crate::source::Sources;
+use crate::source::{FileId, Sources};
+use crate::support::workers::TREES_PER_JOB;
 
 const BYTES: usize = 12;
 
@@ -19,13 +20,15 @@ pub struct Identity {
     pub object: String,
 }
 
-/// Takes findings that are ordered by file.
 pub fn identities(diagnostics: &[&Diagnostic], sources: &Sources) -> Vec<Identity> {
-    let of_file = |diagnostics: &[&Diagnostic]| {
-        let outline = Outline::of(sources.file(diagnostics[0].span.file));
-        diagnostics.iter().map(|it| identity(it, outline.locate(it.span.start))).collect::<Vec<_>>()
+    let files: HashSet<FileId> = diagnostics.iter().map(|diagnostic| diagnostic.found_at().file).collect();
+    let outlines: HashMap<FileId, Outline> =
+        Vec::from_iter(files).into_par_iter().map(|id| (id, Outline::of(sources.file(id)))).collect();
+    let of_finding = |diagnostic: &&Diagnostic| {
+        let span = diagnostic.found_at();
+        identity(diagnostic, outlines[&span.file].locate(span.start))
     };
-    diagnostics.par_chunk_by(|left, right| left.span.file == right.span.file).flat_map_iter(of_file).collect()
+    diagnostics.par_iter().with_min_len(TREES_PER_JOB).map(of_finding).collect()
 }
 
 /// For readers that need one each. Equal ones are numbered from the second on.

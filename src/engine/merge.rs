@@ -34,7 +34,13 @@ pub fn merge(of_loading: Vec<Diagnostic>, findings: Vec<Finding>, world: &World)
     });
     let (mut groups, mut positions): (Vec<Vec<Diagnostic>>, HashMap<_, usize>) = Default::default();
     for (repeat, diagnostic) in of_loading.into_iter().map(|diagnostic| (0, diagnostic)).chain(of_rules) {
-        match positions.entry((diagnostic.rule.id, diagnostic.span, repeat)) {
+        // All findings in a chart from elsewhere point at the line that names it.
+        let inside = diagnostic
+            .rendered
+            .and_then(|span| world.sources.authorship(span))
+            .filter(|authorship| authorship.is_foreign)
+            .map(|authorship| authorship.template);
+        match positions.entry((diagnostic.rule.id, diagnostic.span, inside, repeat)) {
             Entry::Vacant(slot) => {
                 slot.insert(groups.len());
                 groups.push(vec![diagnostic]);
@@ -88,12 +94,12 @@ pub fn with_defaults(finding: Finding, world: &World) -> Diagnostic {
 }
 
 pub fn dry_run_command(object: &Object, world: &World) -> ShellCommand {
+    if let Some(template) = world.unit_of(object).and_then(|unit| unit.helm_command.clone()) {
+        return template.then("| kubectl apply --dry-run=server -f -");
+    }
     let dry_run = ShellCommand::new("kubectl apply --dry-run=server");
     match world.unit_of(object).map(|unit| (unit.kind, &unit.folder)) {
         Some((UnitKind::Kustomization, folder)) => dry_run.then("-k").path(folder),
-        Some((UnitKind::Chart, folder)) => {
-            ShellCommand::new("helm template").path(folder).then("| kubectl apply --dry-run=server -f -")
-        }
         Some((UnitKind::Flux, _)) => ShellCommand::new("flux get kustomizations --all-namespaces"),
         Some((UnitKind::Argo, _)) => ShellCommand::new("argocd app list"),
         Some((UnitKind::Folder | UnitKind::Listed, _)) => {

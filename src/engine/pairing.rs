@@ -21,12 +21,11 @@ pub struct Record {
     pub message: String,
 }
 
-/// Takes findings that are ordered by file.
 pub fn records(diagnostics: &[Diagnostic], tree: &FileTree) -> Vec<Record> {
     let identities = fingerprint::identities(&diagnostics.iter().collect::<Vec<_>>(), tree.sources);
     let record = |(diagnostic, identity): (&Diagnostic, fingerprint::Identity)| Record {
         fingerprint: identity.fingerprint,
-        file: tree.path_of(diagnostic.span.file),
+        file: tree.path_of(diagnostic.found_at().file),
         object: identity.object,
         severity: diagnostic.severity,
         message: diagnostic.message.clone(),

@@ -11,7 +11,7 @@ use crate::fleet::{Focus, Unit, UnitKind};
 use crate::index::Applied;
 use crate::model::{Object, ObjectId, Origin};
 use crate::render::kustomize::{KUSTOMIZATION_NAMES, References};
-use crate::source::{FileId, FileTree};
+use crate::source::{FileId, FileTree, Span};
 use crate::support::workers::TREES_PER_JOB;
 
 /// How much of a unit the given paths touch.
@@ -83,7 +83,9 @@ impl Scope {
     }
 
     fn rate(&self, is_touched: bool, diagnostic: &Diagnostic, tree: &FileTree) -> Relevance {
-        let is_touched = is_touched || diagnostic.spans().any(|span| self.focus.contains(&tree.path_of(span.file)));
+        let is_given = |span: Span| self.focus.contains(&tree.path_of(span.file));
+        let is_touched =
+            is_touched || diagnostic.spans().any(|span| is_given(span) || is_given(tree.sources.written_at(span)));
         match (is_touched, self.is_hook) {
             (true, true) => Relevance::EvenIfOld,
             (true, false) | (false, true) => Relevance::IfNew,

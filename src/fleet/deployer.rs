@@ -1,6 +1,9 @@
 //! What the tool that applies a unit does differently from `kubectl apply`.
 
+use foldhash::HashSet;
+
 use super::unit::{Apply, Unit};
+use crate::source::Span;
 use crate::yaml::Node;
 
 const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
@@ -16,6 +19,8 @@ pub struct Deployer {
     pub recreates: bool,
     /// The `ignoreDifferences` entries that a sync respects.
     pub ignored_differences: Vec<Node>,
+    /// The objects that get another name at each upgrade.
+    pub renamed_objects: HashSet<Span>,
 }
 
 /// An object's annotations speak for themselves, so they count in a unit whose deployer was not found too.
@@ -38,6 +43,7 @@ impl Unit {
     /// Whether a change to an immutable field is no error, because the object is never patched in place.
     pub fn lifts_immutability(&self, object: &Node) -> bool {
         self.deployer.recreates
+            || self.deployer.renamed_objects.contains(&object.span())
             || is_hook(object)
             || is_never_updated(object)
             || ["Replace", "Force"].iter().any(|option| sync_option(object, option) == Some(true))
@@ -62,7 +68,7 @@ pub fn marked(object: &Node, key: &str, value: &str) -> bool {
         .any(|map| metadata(object, map, key).is_some_and(|it| it.eq_ignore_ascii_case(value)))
 }
 
-fn is_hook(object: &Node) -> bool {
+pub fn is_hook(object: &Node) -> bool {
     [ARGO_HOOK, HELM_HOOK].iter().any(|key| metadata(object, "annotations", key).is_some())
 }
 

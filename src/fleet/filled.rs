@@ -3,8 +3,8 @@
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use super::{Unit, UnitKind};
-use crate::diagnostic::{Diagnostic, Related, Severity};
+use super::Unit;
+use crate::diagnostic::{Diagnostic, Related, Severity, Stage, move_to_source, soften};
 use crate::source::{Sources, Span};
 use crate::yaml::{Entry, Node};
 
@@ -28,8 +28,6 @@ pub enum Filled {
 #[derive(Clone, Debug, Default)]
 pub struct FilledValues {
     by_span: HashMap<Span, Filled>,
-    /// The unit is a chart that was given no values, so an empty value may be one that its users must supply.
-    pub may_lack_values: bool,
 }
 
 impl FilledValues {
@@ -70,25 +68,14 @@ impl Unit {
         });
         diagnostic.related.extend(origin.map(|(span, message)| Related { span, message }));
 
-        let file = sources.file(diagnostic.span.file);
-        if self.snippets.contains(&file.id) {
+        if self.snippets.contains(&diagnostic.span.file) {
             diagnostic.severity = diagnostic.severity.min(Severity::Warning);
         }
-        if matches!(self.kind, UnitKind::Chart | UnitKind::Argo) && file.path.is_none() {
-            diagnostic.label = Some(match diagnostic.label.take() {
-                Some(label) => format!("{label} (as Helm renders it)"),
-                None => "as Helm renders it".into(),
-            });
-            let line = &file.text[file.line_range(file.line_of(diagnostic.span.start as usize))];
-            if self.filled.may_lack_values && lacks_a_value(line) {
-                diagnostic.severity = diagnostic.severity.min(Severity::Warning);
-            }
+        // A test's values are meant to install, not to serve anyone.
+        if self.is_test && diagnostic.stage >= Stage::Traffic && diagnostic.severity == Severity::Warning {
+            diagnostic.severity = Severity::Note;
         }
+        soften(diagnostic, sources);
+        move_to_source(diagnostic, sources);
     }
-}
-
-fn lacks_a_value(line: &str) -> bool {
-    let value = line.split_once(": ").map_or("", |(_, value)| value).trim().trim_matches(['"', '\'']);
-    let is_cut = |text: &str| text.starts_with([':', '/', '.', '-']) || text.ends_with([':', '/', '.', '-']);
-    value.is_empty() || is_cut(value) || value.contains("<nil>") || value.contains("<no value>")
 }

@@ -9,7 +9,7 @@ mod unit;
 
 use std::path::PathBuf;
 
-pub use deployer::marked;
+pub use deployer::{is_hook, marked};
 pub use filled::{Filled, FilledValues};
 pub use focus::Focus;
 pub use skip::Skip;

@@ -7,7 +7,7 @@ use ecow::EcoString;
 
 use super::deployer::Deployer;
 use super::filled::FilledValues;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, ShellCommand};
 use crate::render::Gap;
 use crate::render::kustomize::References;
 use crate::source::FileId;
@@ -57,6 +57,10 @@ pub struct Unit {
     pub gaps: Vec<Gap>,
     /// What went wrong before there were objects.
     pub diagnostics: Vec<Diagnostic>,
+    /// It is a chart with the values of one of its own tests.
+    pub is_test: bool,
+    /// For a chart, what prints its objects.
+    pub helm_command: Option<ShellCommand>,
     /// Kustomize or Helm refuses it.
     pub has_failed: bool,
     /// The position in `Options::units` of the entry that holds for it.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::charts::ChartContents;
+use super::charts::{self, ChartContents};
 use super::plan::Plan;
 use super::project::Project;
 use super::walk::{FOLDERS_PER_JOB, File, Folder, Purpose};
@@ -83,10 +83,7 @@ impl Candidate {
 
     fn chart(project: &Project, folder: &Path, listed: Option<usize>) -> Self {
         let settings = listed.or_else(|| project.settings_for(folder)).map(|position| &project.options.units[position]);
-        let mut release = Release::new(folder);
-        release.namespace = settings.and_then(|it| it.namespace.clone()).or_else(|| project.options.namespace.clone());
-        let values = settings.into_iter().flat_map(|it| &it.values);
-        release.values = values.map(|path| Values::File(project.tree.absolute(path))).collect();
+        let mut release = charts::release_of(project.tree, folder, settings, project.options);
         // `--values` and `--set` are meant for the charts that were asked about.
         let focus = &project.focus;
         let is_meant = project.options.paths_are_changes
@@ -96,8 +93,25 @@ impl Candidate {
         if is_meant {
             release = project.helm.with_user_values(release);
         }
-        release.has_final_values |= !release.values.is_empty();
         Self::new(project, folder, UnitKind::Chart, vec![Source::Chart(release)])
+    }
+
+    /// The chart with its defaults, and with each file of its `ci` folder unless it is given values.
+    fn chart_and_tests(project: &Project, folder: &Path) -> Vec<Self> {
+        let plain = Self::chart(project, folder, None);
+        let [Source::Chart(release)] = &plain.plan.sources[..] else { return vec![plain] };
+        let is_tested = !release.has_final_values && !project.options.helm.is_disabled;
+        let test = |path: PathBuf| {
+            let name = project.tree.name_of(&path);
+            let release = Release { values: vec![Values::File(path)], has_final_values: true, ..release.clone() };
+            let mut test = Self::new(project, folder, UnitKind::Chart, vec![Source::Chart(release)]);
+            (test.plan.unit.identity, test.plan.unit.name) = (name.clone(), name);
+            test.plan.unit.is_test = true;
+            Self { has_entry_points: false, ..test }
+        };
+        let files = if is_tested { charts::test_values(project, folder) } else { Vec::new() };
+        let tests: Vec<_> = files.into_iter().map(test).collect();
+        std::iter::once(plain).chain(tests).collect()
     }
 
     fn listed(project: &Project, position: usize, path: &Path) -> Option<Self> {
@@ -198,9 +212,9 @@ impl Candidates {
             }
         }
         let plan = |(path, files): (&Path, Option<Vec<File>>)| match files {
-            Some(files) => Candidate::loose(project, path, UnitKind::Folder, files),
-            None => Candidate::chart(project, path, None),
+            Some(files) => vec![Candidate::loose(project, path, UnitKind::Folder, files)],
+            None => Candidate::chart_and_tests(project, path),
         };
-        self.candidates.par_extend(pending.into_par_iter().with_min_len(FOLDERS_PER_JOB).map(plan));
+        self.candidates.par_extend(pending.into_par_iter().with_min_len(FOLDERS_PER_JOB).flat_map_iter(plan));
     }
 }

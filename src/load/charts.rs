@@ -1,12 +1,18 @@
-//! Which files below a chart's folder are the chart's own. A chart at the top of a repository has many others.
+//! Charts that nothing installs, and which files below a chart's folder are its own. A chart at the top of a
+//! repository has many others.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use super::dumps;
 use super::project::Project;
-use crate::render::helm::{CHART_FILE, VALUES_FILE};
-use crate::source::EntryKind;
+use crate::config::{Options, UnitOptions};
+use crate::diagnostic::Severity;
+use crate::render::helm::{CHART_FILE, Helm, Release, VALUES_FILE, Values};
+use crate::render::kustomize::KUSTOMIZATION_NAMES;
+use crate::render::{Cause, Gap, Rendering};
+use crate::source::{EntryKind, FileTree};
 
 const OWN_FOLDERS: [&str; 4] = ["templates", "charts", "crds", "ci"];
 const OWN_FILES: [&str; 2] = [CHART_FILE, "requirements.yaml"];
@@ -58,4 +64,57 @@ pub fn is_alternative_values(chart: &Path, file: &Path) -> bool {
         && file.extension().is_some_and(|extension| extension != "json")
         && file != chart.join(VALUES_FILE)
         && !["templates", "charts"].iter().any(|folder| file.starts_with(chart.join(folder)))
+}
+
+/// The release of a chart that no deployer installs, as the configuration describes it.
+pub fn release_of(tree: &FileTree, chart: &Path, settings: Option<&UnitOptions>, options: &Options) -> Release {
+    let mut release = Release::new(chart);
+    release.name = settings.and_then(|unit| unit.release.clone());
+    release.namespace = settings.and_then(|unit| unit.namespace.clone()).or_else(|| options.namespace.clone());
+    release.values =
+        settings.into_iter().flat_map(|unit| &unit.values).map(|path| Values::File(tree.absolute(path))).collect();
+    release.has_final_values = !release.values.is_empty();
+    release
+}
+
+/// The values that chart-testing installs the chart with, one file at a time.
+pub fn test_values(project: &Project, chart: &Path) -> Vec<PathBuf> {
+    let (folder, filesystem) = (chart.join("ci"), project.tree.filesystem);
+    let files = filesystem.list(&folder).into_iter().flatten().filter(|(_, kind)| *kind == EntryKind::File);
+    let is_values = |path: &PathBuf| {
+        let is_object =
+            |text: &str| ["apiVersion:", "kind:"].iter().all(|key| text.lines().any(|line| line.starts_with(key)));
+        path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
+            && project.bounds.reason_to_leave(path, false).is_none()
+            && project.text_of(path).is_some_and(|text| !is_object(text))
+    };
+    let mut paths: Vec<_> = files.map(|(name, _)| folder.join(name)).filter(is_values).collect();
+    paths.sort();
+    paths
+}
+
+pub fn is_only_a_chart(tree: &FileTree, path: &Path) -> bool {
+    let has = |name: &str| tree.filesystem.kind(&path.join(name)).is_ok();
+    (has(CHART_FILE) && !KUSTOMIZATION_NAMES.iter().any(|name| has(name)))
+        || path.extension().is_some_and(|extension| extension == "tgz")
+}
+
+/// What `helm install` would send. The configuration counts if it lists the chart just once.
+pub fn render_alone(tree: &FileTree, root: &Path, chart: &Path, options: &Options) -> Rendering {
+    let is_this_chart =
+        |unit: &UnitOptions| tree.filesystem.real_path(&tree.absolute(&unit.path)).is_ok_and(|path| path == chart);
+    let listed: Vec<_> = (0..options.units.len()).filter(|position| is_this_chart(&options.units[*position])).collect();
+    let position = listed.first().copied().filter(|_| listed.len() == 1);
+    let helm = Helm::new(tree, root, options);
+    let mut release =
+        helm.with_user_values(release_of(tree, chart, position.map(|position| &options.units[position]), options));
+    (release.has_final_values, release.cluster) = (true, dumps::existing(tree, options, position));
+    release.skips_review = true;
+    let mut rendering = helm.render_documents(&release);
+    rendering.diagnostics.retain(|diagnostic| diagnostic.severity > Severity::Note);
+    if helm.is_library(chart) {
+        rendering.gaps.push(Gap::new(Cause::Fault, "a library chart cannot be installed"));
+    }
+    crate::support::workers::release(helm);
+    rendering
 }

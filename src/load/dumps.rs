@@ -1,6 +1,7 @@
 //! Reads the objects that already exist in each cluster.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -39,6 +40,12 @@ pub fn read(tree: &FileTree, options: &Options, clusters: &mut [Cluster]) -> Res
         }
     }
     Ok(dumps)
+}
+
+/// What the charts of a unit with these settings can look up. A file that cannot be read is reported by [`read`].
+pub fn existing(tree: &FileTree, options: &Options, settings: Option<usize>) -> Arc<[Node]> {
+    let own = settings.into_iter().flat_map(|position| &options.units[position].cluster);
+    options.cluster.iter().chain(own).flat_map(|path| read_file(tree, path).unwrap_or_default()).collect()
 }
 
 /// A cluster file that cannot be read stops the run, since every answer would rest on it.

@@ -73,9 +73,13 @@ pub fn load_copy(tree: &FileTree, copy: &Path, paths: &[PathBuf], options: &Opti
     load_given(tree, given, &options)
 }
 
-/// The kustomization in the only given folder, as it is built when nothing deploys it. `None` if there is none.
+/// The kustomization or the chart at the only given path, as it is built when nothing deploys it. `None` if there is none.
 pub fn build_folder(tree: &FileTree, options: &Options) -> Result<Option<Rendering>, Error> {
     let Some(paths) = Given::new(tree, options)?.projects.pop() else { return Ok(None) };
+    if let Some(chart) = paths.folders.iter().chain(&paths.files).find(|path| charts::is_only_a_chart(tree, path)) {
+        check_named_paths(tree, options)?;
+        return Ok(Some(charts::render_alone(tree, &paths.root, chart, options)));
+    }
     let Some(folder) = paths.folders.first().cloned() else { return Ok(None) };
     let (project, _) = Project::survey(tree, paths, options)?;
     let Some(references) = project.kustomizations.of(&folder) else { return Ok(None) };
@@ -86,7 +90,7 @@ pub fn build_folder(tree: &FileTree, options: &Options) -> Result<Option<Renderi
 /// A unit or a values file that is not there is a mistake in the options, which must not pass as a healthy run.
 fn check_named_paths(tree: &FileTree, options: &Options) -> Result<(), Error> {
     let of_units = options.units.iter().flat_map(|unit| unit.values.iter().chain([&unit.path]));
-    for path in options.helm.values.iter().chain(of_units).map(|path| tree.absolute(path)) {
+    for path in options.helm.values.iter().chain(&options.helm.charts).chain(of_units).map(|path| tree.absolute(path)) {
         tree.filesystem.kind(&path).map_err(|error| given::cannot_use(tree, tree.name_of(&path).as_ref(), &error))?;
     }
     Ok(())

@@ -17,7 +17,7 @@ use crate::render::helm::{CHART_FILE, Helm};
 use crate::render::kustomize::References;
 use crate::source::{EntryKind, FileTree, Repository, SourceFile, repository_top};
 use crate::support::Error;
-use crate::yaml::{self, Dialect};
+use crate::yaml::{self, Dialect, Node};
 
 pub struct Project<'a> {
     pub tree: &'a FileTree<'a>,
@@ -38,6 +38,8 @@ pub struct Project<'a> {
     remotes: OnceLock<Vec<String>>,
     mirrors: OnceLock<HashSet<String>>,
     folder_names: Mutex<HashMap<PathBuf, Arc<FolderNames>>>,
+    /// By the position of a unit's settings.
+    existing: Mutex<HashMap<Option<usize>, Arc<[Node]>>>,
 }
 
 impl<'a> Project<'a> {
@@ -72,6 +74,7 @@ impl<'a> Project<'a> {
             remotes: OnceLock::new(),
             mirrors: OnceLock::new(),
             folder_names: Mutex::default(),
+            existing: Mutex::default(),
             bounds,
             kustomizations,
             helm,
@@ -116,6 +119,17 @@ impl<'a> Project<'a> {
             return None;
         }
         path.ancestors().find_map(|above| self.first_listed_at.get(above).copied())
+    }
+
+    /// The objects that a chart's `lookup` finds.
+    pub fn existing_for(&self, unit: &Unit) -> Arc<[Node]> {
+        let settings = unit.settings.filter(|position| !self.options.units[*position].cluster.is_empty());
+        let known = || self.existing.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = known().get(&settings).cloned();
+        found.unwrap_or_else(|| {
+            let objects = super::dumps::existing(self.tree, self.options, settings);
+            known().entry(settings).or_insert(objects).clone()
+        })
     }
 
     /// Makes `unit` the listed one at `position`.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::loose::{Standing, read_loose};
-use super::manifest::{Manifest, UNREADABLE_FILE, read_manifest};
+use super::manifest::{Manifest, UNREADABLE_FILE};
 use super::plan::Plan;
 use super::project::Project;
 use super::walk::File;
@@ -11,10 +11,10 @@ use super::{releases, sops};
 use crate::deploy::{Kustomize, Source};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::fleet::{Skip, Unit, UnitKind};
-use crate::render::helm::{Failure, Release};
+use crate::render::helm::Release;
 use crate::render::kustomize::{Base, KUSTOMIZATION_NAMES, MISSING_PATH, Restrictor};
 use crate::render::{Cause, Gap};
-use crate::source::{Span, normalize};
+use crate::source::{Doubt, Span, normalize};
 use crate::support::{guard, limits};
 use crate::yaml::Node;
 
@@ -161,25 +161,27 @@ impl Rendered {
     }
 
     fn add_chart(&mut self, project: &Project, release: &Release) {
-        self.unit.filled.may_lack_values = !release.has_final_values;
-        match project.helm.render(release) {
-            Ok(templates) => templates.into_iter().for_each(|template| self.add_manifest(read_manifest(Ok(template)))),
-            Err(Failure::NotRendered(reason)) => {
-                let cause = match reason.contains("dependency build") {
-                    _ if project.options.helm.is_disabled => Cause::HelmIsOff,
-                    true => Cause::Dependency,
-                    false => Cause::Values,
-                };
-                return self.unit.gaps.push(Gap { namespace: self.unit.namespace.clone(), ..Gap::new(cause, reason) });
-            }
-            Err(Failure::Refused(diagnostic)) => {
-                self.unit.has_failed |= diagnostic.severity == Severity::Error;
-                self.unit.diagnostics.push(*diagnostic);
-                self.unit.gaps.push(Gap::new(Cause::Fault, "Helm refuses to render it"));
-            }
+        let rendering = project.helm.render(&Release { cluster: project.existing_for(&self.unit), ..release.clone() });
+        let is_renamed = |object: &&Node| {
+            let name = object.get_path(&["metadata", "name"]);
+            name.is_some_and(|name| {
+                project.tree.sources.doubt_at(name.span()).has(Doubt::REVISION | Doubt::RANDOM | Doubt::CLOCK)
+            })
+        };
+        self.unit.deployer.renamed_objects.extend(rendering.objects.iter().filter(is_renamed).map(Node::span));
+        if self.unit.kind == UnitKind::Chart {
+            self.unit.helm_command = Some(project.helm.command(release));
         }
-        self.charts.push(release.chart.clone());
-        self.unit.files.extend(release.values_files().map(Path::to_owned));
+        self.unit.has_failed |= rendering.gaps.iter().any(|gap| gap.cause == Cause::Fault);
+        if !project.options.helm.is_disabled {
+            self.charts.push(release.chart.clone());
+            self.unit.files.extend(rendering.files);
+        }
+        let in_namespace =
+            |gap: Gap| Gap { namespace: self.unit.namespace.clone().filter(|_| gap.cause != Cause::Fault), ..gap };
+        self.unit.gaps.extend(rendering.gaps.into_iter().map(in_namespace));
+        self.unit.objects.extend(rendering.objects);
+        self.unit.diagnostics.extend(rendering.diagnostics);
     }
 
     pub fn enforce_limit(&mut self) {

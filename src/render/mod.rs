@@ -3,6 +3,7 @@
 mod gap;
 pub mod helm;
 pub mod kustomize;
+mod template;
 
 use std::path::PathBuf;
 

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::Encoding;
+use super::{Encoding, Trail, encoding};
 
 /// Columns are counted from the nearest multiple of this, so that a line of megabytes is not scanned for each finding.
 const BLOCK_BYTES: usize = 4096;
@@ -50,9 +50,35 @@ pub struct SourceFile {
     pub encoding: Encoding,
     line_starts: OnceLock<Vec<u32>>,
     characters_before_block: OnceLock<Vec<usize>>,
+    trail: OnceLock<Box<Trail>>,
+    hidden: Mutex<Vec<Range<usize>>>,
 }
 
 impl SourceFile {
+    fn new(id: FileId, name: String, path: Option<PathBuf>, text: String, encoding: Encoding) -> Self {
+        let (line_starts, characters_before_block, trail, hidden) = Default::default();
+        Self { id, name, path, text, encoding, line_starts, characters_before_block, trail, hidden }
+    }
+
+    /// For text that is only parsed, and whose spans are never shown.
+    pub fn detached(text: String) -> Self {
+        Self::new(FileId(u32::MAX), String::new(), None, text, Encoding::Utf8)
+    }
+
+    /// Set if it is the output of a template.
+    pub fn trail(&self) -> Option<&Trail> {
+        self.trail.get().map(Box::as_ref)
+    }
+
+    /// Keeps a part out of every report.
+    pub fn hide(&self, range: Range<usize>) {
+        self.hidden.lock().unwrap_or_else(PoisonError::into_inner).push(range);
+    }
+
+    pub fn hidden(&self) -> Vec<Range<usize>> {
+        self.hidden.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub fn span(&self, range: Range<usize>) -> Span {
         Span::new(self.id, range)
     }
@@ -122,21 +148,26 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&self, name: String, path: Option<PathBuf>, text: String, encoding: Encoding) -> &SourceFile {
-        let index = self.files.push_with(|index| SourceFile {
-            id: FileId(index as u32),
-            name,
-            path,
-            text,
-            encoding,
-            line_starts: OnceLock::new(),
-            characters_before_block: OnceLock::new(),
-        });
+        let index = self.files.push_with(|index| SourceFile::new(FileId(index as u32), name, path, text, encoding));
         &self.files[index]
     }
 
     /// Adds text that no file holds.
     pub fn add_text(&self, name: impl Into<String>, text: impl Into<String>) -> &SourceFile {
         self.add(name.into(), None, text.into(), Encoding::Utf8)
+    }
+
+    /// Adds what an archive holds.
+    pub fn add_bytes(&self, name: String, bytes: Vec<u8>) -> &SourceFile {
+        let (text, encoding) = encoding::decode(bytes);
+        self.add(name, None, text, encoding)
+    }
+
+    /// Adds the output of the template that has this name.
+    pub fn add_rendered(&self, name: String, text: String, trail: Trail) -> &SourceFile {
+        let file = self.add_text(name, text);
+        file.trail.get_or_init(|| trail.into());
+        file
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

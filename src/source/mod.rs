@@ -1,6 +1,7 @@
 //! Files, their text and positions in it.
 
 mod atomic;
+mod authorship;
 mod encoding;
 mod file;
 mod filesystem;
@@ -10,6 +11,7 @@ mod interruption;
 mod listing;
 mod overlay;
 mod paths;
+mod trail;
 mod tree;
 
 pub use atomic::write_atomically;
@@ -21,4 +23,5 @@ pub use git::{Checkout, Repository, Snapshot, repository_top};
 pub use listing::Listing;
 pub use overlay::Overlay;
 pub use paths::{is_project_file, is_within, normalize, relative_name};
+pub use trail::{Author, Doubt, Mark, Origin, Provenance, Role, Trail, Written, mark_at, marks_within};
 pub use tree::{FileTree, Unreadable};

@@ -66,7 +66,34 @@ pub const SUBSTITUTED_BYTES: usize = 2 << 20;
 /// Files and folders in one chart.
 pub const CHART_FILES: usize = 20_000;
 
-/// How long `helm template` may run, unless `--helm-timeout` says otherwise.
+/// Bytes that the archives of one chart may unpack to.
+pub const CHART_BYTES: u64 = 100 << 20;
+
+/// Charts that depend on one another, from the one that is installed down.
+pub const CHART_DEPTH: usize = 20;
+
+/// Charts in one release, each counted once for every alias.
+pub const CHART_PARTS: usize = 2_000;
+
+/// Schemas that one value is checked against, through the references of a `values.schema.json`.
+pub const SCHEMA_CHECKS: usize = 10_000;
+
+/// Actions, fields and entries that the templates of one release may go through.
+pub const TEMPLATE_STEPS: usize = 50_000_000;
+
+/// Bytes of all values that the templates of one release make, kept or not.
+pub const TEMPLATE_MEMORY: usize = 512 << 20;
+
+/// Bytes of one template's output, or of one text or list in it.
+pub const TEMPLATE_OUTPUT: usize = 64 << 20;
+
+/// Calls, blocks and parentheses of templates that are open at once.
+pub const TEMPLATE_DEPTH: usize = 5_000;
+
+/// Variables that one action can see.
+pub const TEMPLATE_VARIABLES: usize = 5_000;
+
+/// How long one release may take to render, unless `--helm-timeout` says otherwise.
 pub const HELM_TIME: std::time::Duration = std::time::Duration::from_secs(30);
 
 /// Reasons for "partly checked" in a JSON report.

@@ -142,7 +142,7 @@ impl Evidence {
         let text = object.node.span();
         self.of_reading
             .iter()
-            .filter(move |it| it.span.file == text.file && text.range().contains(&it.span.range().start))
+            .filter(move |it| it.found_at().file == text.file && text.range().contains(&it.found_at().range().start))
     }
 
     /// Why later stages cannot be judged from this object, if they cannot. The engine drops findings that follow from

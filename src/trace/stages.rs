@@ -56,7 +56,8 @@ impl<'t, 'a> Tracer<'t, 'a> {
         self.add_findings(&companions, &mut stages);
         self.add_observations(&companions, &mut stages);
         stages.iter_mut().for_each(|stage| self.finish(stage));
-        let (unit, span) = (self.unit.unit_of(object).name.clone(), object.name_place().span());
+        let (unit, span) =
+            (self.unit.unit_of(object).name.clone(), self.unit.world.sources.written_at(object.name_place().span()));
         WorkloadTrace { object: object.report_name(), unit, span, stages }
     }
 
@@ -108,7 +109,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
 
         trace.command = match stage {
             Stage::Render => {
-                let Unit { name, folder, kind, .. } = self.unit.unit_of(object);
+                let Unit { name, folder, kind, helm_command, .. } = self.unit.unit_of(object);
                 trace.facts.push(match kind {
                     UnitKind::Folder | UnitKind::Listed | UnitKind::Stdin => {
                         format!("{} parses", world.sources.file(object.node.span().file).name)
@@ -117,8 +118,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
                 });
                 match kind {
                     UnitKind::Kustomization => Some(ShellCommand::new("kubectl kustomize").path(folder)),
-                    UnitKind::Chart => Some(ShellCommand::new("helm template").path(folder)),
-                    _ => None,
+                    _ => helm_command.clone(),
                 }
             }
             Stage::Admission => {

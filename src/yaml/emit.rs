@@ -29,7 +29,7 @@ pub fn needs_quotes(text: &str) -> bool {
 }
 
 /// Like `12:30`, which some readers take for 750.
-fn is_base_60(text: &str) -> bool {
+pub fn is_base_60(text: &str) -> bool {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
     let Some((first, others)) = whole.split_once(':') else { return false };

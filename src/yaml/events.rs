@@ -185,7 +185,8 @@ impl Reader<'_> {
             }
             _ => ScalarKind::String,
         };
-        Ok(Node::Scalar { span, kind, plain: plain && tag.is_none(), text: text.into() })
+        let plain = tag.map_or(plain, |tag| tag == "tag:yaml.org,2002:merge");
+        Ok(Node::Scalar { span, kind, plain, text: text.into() })
     }
 
     fn list(&mut self, start: usize, is_flow: bool, depth: usize) -> Result<Node, ParseError> {

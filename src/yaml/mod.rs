@@ -17,10 +17,10 @@ mod timestamp;
 
 pub use builder::DuplicateKey;
 pub use de::{Decoded, decode};
-pub use emit::{emit, needs_quotes};
+pub use emit::{emit, is_base_60, needs_quotes};
 pub use error::{ErrorKind, ParseError};
 pub use name::{NameFilter, is_name_in_any_case, is_same_name};
-pub use node::{Entry, Node};
+pub use node::{Entry, Node, shared_text};
 pub use scalar::{Dialect, ScalarKind};
 pub use stream::{Parsed, parse, parse_on_this_thread};
 pub use timestamp::{is_digits, respell_timestamp};

@@ -35,6 +35,17 @@ pub struct Entry {
     pub value: Node,
 }
 
+/// `EcoString::from` copies a long text byte by byte, which takes many times as long.
+#[inline]
+pub fn shared_text(text: &str) -> EcoString {
+    if text.len() <= 4 * EcoString::INLINE_LIMIT {
+        return text.into();
+    }
+    let mut shared = EcoString::with_capacity(text.len());
+    shared.push_str(text);
+    shared
+}
+
 impl Entry {
     pub fn name(&self) -> &str {
         self.key.text().unwrap_or_default()

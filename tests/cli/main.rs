@@ -8,6 +8,7 @@ mod determinism;
 mod discovery;
 mod gates;
 mod growth;
+mod helm;
 mod kustomize;
 mod layers;
 mod long_lists;

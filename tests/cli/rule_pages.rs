@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use crate::project::{Project, describe, text};
 
-/// Their causes cannot be written as text, or need another program. Other tests cover them.
-const WITHOUT_EXAMPLES: [&str; 3] = ["helm-template", "internal-error", "unreadable-file"];
+/// Their causes cannot be written as text. Other tests cover them.
+const WITHOUT_EXAMPLES: [&str; 2] = ["internal-error", "unreadable-file"];
 
 /// The files and arguments under one `## Fails` or `## Passes` heading.
 fn example(section: &str) -> (Project, Vec<&str>) {

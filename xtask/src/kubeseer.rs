@@ -30,7 +30,7 @@ impl Kubeseer {
         Ok(serde_json::from_value(report["diagnostics"].take())?)
     }
 
-    fn binary(&self) -> Result<PathBuf> {
+    pub fn binary(&self) -> Result<PathBuf> {
         Ok(match &self.binary {
             Some(path) => std::path::absolute(path)?,
             None => env::current_exe()?.with_file_name(format!("kubeseer{}", env::consts::EXE_SUFFIX)),

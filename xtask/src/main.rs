@@ -3,6 +3,7 @@
 mod admission;
 mod client;
 mod clusters;
+mod helm;
 mod kubeseer;
 mod plane;
 mod schemas;
@@ -18,6 +19,8 @@ enum Task {
     Admission(admission::AdmissionArgs),
     /// Compare kubeseer with a real controller manager and scheduler on generated clusters
     Clusters(clusters::ClustersArgs),
+    /// Compare kubeseer with the real helm on templates and charts
+    Helm(helm::HelmArgs),
     /// Write the tables of built-in kinds and fields
     Schemas(schemas::SchemasArgs),
     /// Start a throwaway API server and keep it until Enter is pressed
@@ -28,6 +31,7 @@ fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Admission(args) => admission::run(&args),
         Task::Clusters(args) => clusters::run(&args),
+        Task::Helm(args) => helm::run(&args),
         Task::Schemas(args) => schemas::run(&args),
         Task::Serve(args) => plane::serve(&args),
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use self::reader::Reader;
 use super::external::{ExternalObject, Externals};
 use super::levels::{Level, Levels, Section, Target};
-use super::{NodePool, Options, UnitOptions};
+use super::{HelmOptions, NodePool, Options, UnitOptions};
 use crate::diagnostic::{INTERNAL_ERROR, Rule, Severity, Stage};
 use crate::schema::KubeVersion;
 use crate::source::{EntryKind, FileTree};
@@ -16,7 +16,7 @@ use crate::yaml::{self, Dialect, Entry, Node};
 
 const NAMES: [&str; 2] = [".kubeseer.yaml", ".kubeseer.yml"];
 const VERSION: i64 = 1;
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "version",
     "kubeVersion",
     "namespace",
@@ -28,6 +28,7 @@ const KEYS: [&str; 13] = [
     "rules",
     "overrides",
     "units",
+    "charts",
     "nodePools",
     "external",
 ];
@@ -102,6 +103,7 @@ fn options(reader: &Reader, node: &Node) -> Result<Options, Error> {
         baseline: reader.optional(node, "baseline", Reader::path)?,
         levels: Levels::new(everywhere.into_iter().chain(reader.list(node, "overrides", section)?).collect()),
         units: reader.list(node, "units", unit)?,
+        helm: HelmOptions { charts: reader.list(node, "charts", Reader::existing_path)?, ..HelmOptions::default() },
         node_pools: reader.list(node, "nodePools", node_pool)?,
         external: Externals::new(reader.list(node, "external", external)?),
         ..Options::default()
@@ -152,13 +154,14 @@ fn target(reader: &Reader, key: &Node) -> Result<Target, Error> {
 }
 
 fn unit(reader: &Reader, node: &Node) -> Result<UnitOptions, Error> {
-    reader.fields(node, &["path", "name", "namespace", "complete", "cluster", "values"])?;
+    reader.fields(node, &["path", "name", "namespace", "complete", "cluster", "values", "release"])?;
     Ok(UnitOptions {
         path: reader.existing_path(reader.required(node, "path")?)?,
         name: reader.optional(node, "name", Reader::text)?,
         namespace: reader.optional(node, "namespace", Reader::text)?,
         complete: reader.optional(node, "complete", Reader::switch)?,
         cluster: reader.list(node, "cluster", Reader::existing_path)?,
+        release: reader.optional(node, "release", Reader::text)?,
         values: reader.list(node, "values", Reader::existing_path)?,
     })
 }

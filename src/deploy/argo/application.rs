@@ -10,7 +10,7 @@ use crate::deploy::locate::{Locator, Place, Reference, Whereabouts, source_key};
 use crate::deploy::request::{Destination, Draft, Kustomize, Source};
 use crate::fleet::Apply;
 use crate::render::Cause;
-use crate::render::helm::{Release, Setting, Values};
+use crate::render::helm::{Installer, Release, Setting, Values};
 use crate::render::kustomize::Restrictor;
 use crate::source::{EntryKind, normalize};
 use crate::yaml::{self, Entry, Node};
@@ -88,7 +88,8 @@ fn plan_source(application: &Node, source: &Node, place: &Place, draft: &mut Dra
         return (!has_kustomization && !project.is_chart(&place.folder))
             .then(|| Source::Plugin(files(Depth::OneLevel)));
     }
-    if project.is_chart(&place.folder) && !is_directory && source.get("kustomize").is_none() {
+    let is_kustomized = source.get("kustomize").is_some() || (has_kustomization && source.get("helm").is_none());
+    if project.is_chart(&place.folder) && !is_directory && !is_kustomized {
         return release(application, source, place, draft).map(Source::Chart);
     }
     if has_kustomization && !is_on(source, &["directory", "recurse"]) {
@@ -166,7 +167,16 @@ fn with_numeric_count(replicas: &Node) -> Node {
 
 fn release(application: &Node, source: &Node, place: &Place, draft: &mut Draft) -> Option<Release> {
     let mut release = Release::new(&place.folder);
-    release.has_final_values = true;
+    let tree = draft.locator.project.tree();
+    // An Application that a chart made from its defaults alone may hand on values that are not the real ones.
+    let maker = tree.sources.file(application.span().file).trail();
+    release.has_final_values = maker.is_none_or(|trail| !trail.provenance.may_lack_values);
+    release.installer = Installer::Template;
+    release.kube_version = text(source, &["helm", "kubeVersion"]).map(Into::into);
+    release.api_versions =
+        items(source, &["helm", "apiVersions"]).iter().filter_map(Node::text).map(Into::into).collect();
+    release.skips_crds = is_on(source, &["helm", "skipCrds"]);
+    release.skips_schema = is_on(source, &["helm", "skipSchemaValidation"]);
     let name = text(application, &["metadata", "name"]).filter(|name| !name.contains("{{"));
     release.name = text(source, &["helm", "releaseName"]).filter(|name| !name.contains("{{")).or(name).map(Into::into);
     release.namespace =
@@ -191,21 +201,24 @@ fn release(application: &Node, source: &Node, place: &Place, draft: &mut Draft) 
             }
         }
     }
-    let inline = source.get_path(&["helm", "valuesObject"]).map(|values| {
-        let mut text = String::new();
-        yaml::emit(values, &mut text);
-        text
-    });
-    release.values.extend(inline.or(text(source, &["helm", "values"]).map(Into::into)).map(Values::Text));
+    let inline = source.get_path(&["helm", "valuesObject"]).or(source.get_path(&["helm", "values"]));
+    release.values.extend(inline.cloned().map(Values::Inline));
     for parameter in items(source, &["helm", "parameters"]) {
         let (name, value) = (text(parameter, &["name"])?, filled(text(parameter, &["value"]).unwrap_or_default()));
         let value = if value.starts_with('{') { value } else { value.replace("\\,", ",").replace(',', "\\,") };
-        release
-            .settings
-            .push(Setting { assignment: format!("{name}={value}"), is_text: is_on(parameter, &["forceString"]) });
+        release.settings.push(Setting {
+            assignment: format!("{name}={value}"),
+            is_text: is_on(parameter, &["forceString"]),
+            span: Some(parameter.get("value").unwrap_or(parameter).span()),
+        });
     }
-    if !items(source, &["helm", "fileParameters"]).is_empty() {
-        release.has_final_values = false;
+    for parameter in items(source, &["helm", "fileParameters"]) {
+        let path = values_path(application, text(parameter, &["path"])?, place, draft);
+        let found = path.and_then(|path| draft.locator.project.resolve(&normalize(&path)));
+        match found.filter(|(_, kind)| *kind == EntryKind::File).and_then(|(path, _)| tree.load(&path).ok()) {
+            Some(file) => release.set_text(text(parameter, &["name"])?, &file.text, parameter.span()),
+            None => release.has_final_values = false,
+        }
     }
     Some(release)
 }

@@ -122,7 +122,9 @@ impl Secrets {
     fn cached(&self, file: &SourceFile, copies: impl FnOnce() -> Ranges) -> Arc<Hidden> {
         let search = || {
             let mut ranges = search::secret_ranges(file, self.roles.get(&file.id).copied());
-            ranges.extend(self.rendered.get(&file.id).into_iter().flatten().cloned().chain(copies()));
+            ranges.extend(
+                self.rendered.get(&file.id).into_iter().flatten().cloned().chain(copies()).chain(file.hidden()),
+            );
             Arc::new(Hidden { ranges: disjoint(ranges), public_words: OnceLock::new() })
         };
         self.hidden.lock().unwrap_or_else(PoisonError::into_inner).entry(file.id).or_insert_with(search).clone()
@@ -157,7 +159,7 @@ impl Secrets {
         let is_public =
             |value: &str| names.iter().any(|name| name.contains(value)) || words::words(value).all(is_shown);
         let copies = self.copies_in(&diagnostic.message, is_public);
-        let values = diagnostic.spans().flat_map(|span| self.values_at(span, sources));
+        let values = diagnostic.spans().chain(diagnostic.rendered).flat_map(|span| self.values_at(span, sources));
         let mut at_places = Unspeakable::default();
         for value in values.chain(copies.iter().map(String::as_str)) {
             if !words::words(value).all(is_shown) {

@@ -95,10 +95,24 @@ impl<'a> Suppressions<'a> {
 
     /// For a few findings in any order.
     pub fn is_commented(&self, diagnostic: &Diagnostic) -> bool {
-        let mut comments = self.comments.get(&(diagnostic.span.file, diagnostic.rule.id)).into_iter().flatten();
-        let offset = diagnostic.span.start as usize;
-        !diagnostic.is_internal_error()
-            && comments.any(|&position| self.all[position].covers.as_ref().is_some_and(|it| it.contains(&offset)))
+        let is_covered = self.covering(diagnostic, diagnostic.span).next().is_some();
+        !diagnostic.is_internal_error() && (is_covered || !self.covering_template(diagnostic).is_empty())
+    }
+
+    fn covering(&self, diagnostic: &Diagnostic, span: Span) -> impl Iterator<Item = usize> {
+        let comments = self.comments.get(&(span.file, diagnostic.rule.id)).into_iter().flatten().copied();
+        comments.filter(move |position| {
+            self.all[*position].covers.as_ref().is_some_and(|lines| lines.contains(&span.range().start))
+        })
+    }
+
+    /// A finding at a value is also covered from the template that prints it, and from that template's output.
+    fn covering_template(&self, diagnostic: &Diagnostic) -> Vec<usize> {
+        let template = diagnostic
+            .rendered
+            .and_then(|span| self.world.sources.authorship(span))
+            .map(|authorship| authorship.template);
+        diagnostic.rendered.into_iter().chain(template).flat_map(|span| self.covering(diagnostic, span)).collect()
     }
 
     /// Takes findings that are ordered by position within each file.
@@ -106,6 +120,7 @@ impl<'a> Suppressions<'a> {
         if self.comments.is_empty() {
             return;
         }
+        diagnostics.retain(|diagnostic| !self.accept(diagnostic, &self.covering_template(diagnostic)));
         // For each file and rule: how many of its comments have been passed, and those that still cover.
         let mut sweeps: HashMap<(FileId, &str), (usize, Vec<usize>)> = HashMap::default();
         diagnostics.retain(|diagnostic| {

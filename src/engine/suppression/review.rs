@@ -1,13 +1,14 @@
 //! Reports the suppressions that name no rule, or that nothing needs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
 use super::{Suppression, Suppressions};
 use crate::config::{Level, Options};
-use crate::diagnostic::{Diagnostic, Rule, Severity, Stage, rule};
+use crate::diagnostic::{Diagnostic, Rule, Severity, Stage, move_to_source, rule};
 use crate::engine::outline::Outline;
+use crate::fleet::Unit;
 use crate::source::{FileId, FileTree};
 
 rule!(UNKNOWN = render / "unknown-suppression");
@@ -21,10 +22,21 @@ impl Suppressions<'_> {
             return Vec::new();
         }
         let (doubts, options) = (self.doubts(diagnostics), self.world.options);
+        let units = self.world.clusters.iter().flat_map(|applied| &applied.cluster.units);
+        let is_rendered = |unit: &&Unit| {
+            unit.objects.iter().any(|object| self.world.sources.file(object.span().file).trail().is_some())
+        };
+        let chart_files: HashSet<&PathBuf> = units.filter(is_rendered).flat_map(|unit| &unit.files).collect();
         let mut outlines: HashMap<FileId, Outline> = HashMap::default();
         let mut verdict = |suppression: &Suppression| {
             let file = self.world.sources.file(suppression.span.file);
-            let is_in_doubt = *doubts.get(&file.id)?;
+            // A chart may need a suppression under other values. Its output only repeats the templates' comments.
+            let is_of_chart = file.path.as_ref().is_some_and(|path| chart_files.contains(path));
+            let is_in_doubt = match file.trail() {
+                Some(_) if suppression.covers.is_some() => return None,
+                Some(_) => true,
+                None => is_of_chart || *doubts.get(&file.id)?,
+            };
             let diagnostic = match Rule::with_id(suppression.name) {
                 None => unknown(suppression),
                 Some(rule) if !is_in_doubt && has_run(rule, &tree.path_of(file.id), options) => unused(suppression),
@@ -34,7 +46,9 @@ impl Suppressions<'_> {
             let outline = outlines.entry(file.id).or_insert_with(|| Outline::of(file));
             (suppression.covers.is_none() || !outline.locate(suppression.span.start).is_in_scalar).then_some(diagnostic)
         };
-        idle.filter_map(&mut verdict).collect()
+        let mut findings: Vec<_> = idle.filter_map(&mut verdict).collect();
+        findings.iter_mut().for_each(|finding| move_to_source(finding, self.world.sources));
+        findings
     }
 
     /// For each file of a unit, whether some rule may not have seen all that it would in a healthy, whole one.

@@ -1,135 +1,197 @@
-//! Renders a chart with `helm template`, the one program that a check runs on a project's files.
+//! Renders a chart as Helm 4 does, and runs no other program.
+//!
+//! Invariants:
+//! - A chart, a values file and a template's text are each read and parsed once, for all releases and threads.
+//! - Objects point into a template's output, whose [`crate::source::Trail`] leads back to the lines that wrote it.
+//! - Nothing outside the project is read, but for the folders of `--charts` and the files of `--values`.
 
-mod command;
-mod failure;
-mod workspace;
+mod archive;
+mod attempt;
+mod capabilities;
+mod changed;
+mod chart;
+mod coalesce;
+mod context;
+mod files;
+mod helmignore;
+mod library;
+mod manifest;
+mod meaning;
+mod metadata;
+mod part;
+mod readers;
+mod refusal;
+mod release;
+mod schema;
+mod schema_cost;
+mod schema_shortcut;
+mod secrecy;
+mod setting;
+mod store;
+mod unused;
+mod values;
+mod verdict;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-pub use failure::Failure;
+pub use release::{Installer, Release, Setting, Values};
 
-use self::workspace::Workspace;
+use self::attempt::Attempt;
+use self::library::Library;
+use self::refusal::Refusal;
+use self::values::ValuesFile;
+use self::verdict::Stop;
+use super::template::{Cache, Version};
+use super::{Cause, Gap, Rendering};
 use crate::config::Options;
-use crate::source::{FileId, FileTree, SourceFile, normalize};
-use crate::support::workers;
+use crate::diagnostic::{PAST_LIMIT, ShellCommand};
+use crate::source::{Doubt, FileTree, is_within};
+use crate::yaml::Node;
 
 pub const CHART_FILE: &str = "Chart.yaml";
 pub const VALUES_FILE: &str = "values.yaml";
 
-pub enum Values {
-    File(PathBuf),
-    Text(String),
-}
+/// Stands for the newest patch of a version.
+const LATE_PATCH: u64 = 99;
 
-pub struct Setting {
-    /// `KEY=VALUE`.
-    pub assignment: String,
-    /// The value stays a string, whatever it looks like.
-    pub is_text: bool,
-}
-
-/// A chart with what it is given.
-#[derive(Default)]
-pub struct Release {
-    pub chart: PathBuf,
-    pub name: Option<String>,
-    pub namespace: Option<String>,
-    /// Later ones win.
-    pub values: Vec<Values>,
-    pub settings: Vec<Setting>,
-    /// It is installed with exactly these values, so a template that fails is a fault.
-    pub has_final_values: bool,
-}
-
-impl Release {
-    pub fn new(chart: &Path) -> Self {
-        Self { chart: chart.to_owned(), ..Self::default() }
-    }
-
-    pub fn values_files(&self) -> impl Iterator<Item = &Path> {
-        self.values.iter().filter_map(|values| match values {
-            Values::File(path) => Some(path.as_path()),
-            Values::Text(_) => None,
-        })
-    }
-}
-
-pub struct Helm<'a> {
-    tree: &'a FileTree<'a>,
+pub struct Helm<'s> {
+    tree: &'s FileTree<'s>,
     root: PathBuf,
-    options: &'a Options,
-    /// Releases that render a template alike share its text, so that a fault in it is one finding.
-    outputs: Mutex<HashMap<String, Vec<FileId>>>,
+    options: &'s Options,
+    library: Library<'s>,
+    cache: Cache,
+    values_files: Mutex<HashMap<PathBuf, Result<Arc<ValuesFile>, Refusal>>>,
 }
 
-impl<'a> Helm<'a> {
-    pub fn new(tree: &'a FileTree<'a>, root: &Path, options: &'a Options) -> Self {
-        Self { tree, root: root.to_owned(), options, outputs: Mutex::default() }
+impl<'s> Helm<'s> {
+    pub fn new(tree: &'s FileTree<'s>, root: &Path, options: &'s Options) -> Self {
+        let library =
+            Library::new(tree, root, options.helm.charts.iter().map(|folder| tree.absolute(folder)).collect());
+        Self { tree, root: root.to_owned(), options, library, cache: Cache::default(), values_files: Mutex::default() }
     }
 
-    /// Adds `--values` and `--set`.
+    /// Adds `--values`, `--set` and `--release`.
     pub fn with_user_values(&self, mut release: Release) -> Release {
         let given = &self.options.helm;
+        release.name = given.release.clone().or(release.name);
         release.values.extend(given.values.iter().map(|path| Values::File(self.tree.absolute(path))));
-        release.settings.extend(given.set.iter().map(|it| Setting { assignment: it.clone(), is_text: false }));
+        release.settings.extend(given.set.iter().map(|text| Setting {
+            assignment: text.clone(),
+            is_text: false,
+            span: None,
+        }));
         release.has_final_values = !release.values.is_empty() || !release.settings.is_empty();
         release
     }
 
-    /// The output of each template, under the template's name.
-    pub fn render(&self, release: &Release) -> Result<Vec<&'a SourceFile>, Failure> {
-        if self.options.helm.is_disabled {
-            return Err(Failure::NotRendered("the chart is not rendered under --no-helm".into()));
-        }
-        let program = command::find().ok_or_else(|| Failure::NotRendered("`helm` is not on the PATH".into()))?;
-        // Other charts can be rendered while this thread waits.
-        workers::start();
-        let workspace = Workspace::new(self, release).map_err(Failure::NotRendered)?;
-        let finished = command::run(&program, &workspace, release, self.options).map_err(Failure::NotRendered)?;
-        let output = finished.map_err(|complaint| Failure::from_complaint(self, release, &complaint))?;
-        Ok(by_template(&output)
+    pub fn is_library(&self, chart: &Path) -> bool {
+        self.library.load(chart).is_ok_and(|chart| chart.metadata.is_library())
+    }
+
+    /// What shows the release's objects, or its failure.
+    pub fn command(&self, release: &Release) -> ShellCommand {
+        let named = release
+            .name
+            .iter()
+            .fold(ShellCommand::new("helm template"), |command, name| command.then("--name-template=").word(name));
+        let mut command = named.path(&self.tree.name_of(&release.chart));
+        command =
+            release.namespace.iter().fold(command, |command, namespace| command.then("--namespace=").word(namespace));
+        command =
+            release.values_files().fold(command, |command, path| command.then("-f").path(&self.tree.name_of(path)));
+        // A value may be a secret, so only its key is shown.
+        let keys = release.settings.iter().map(|setting| setting.assignment.split('=').next().unwrap_or_default());
+        keys.fold(command, |command, key| command.then("--set=").word(format!("{key}=VALUE")))
+    }
+
+    pub fn render(&self, release: &Release) -> Rendering {
+        let mut rendering = self.render_documents(release);
+        std::mem::take(&mut rendering.objects)
             .into_iter()
-            .map(|(template, text)| self.register(&release.chart, template, text))
-            .collect())
+            .for_each(|document| manifest::flatten(document, &mut rendering.objects));
+        // Of the files in `crds`, Helm passes over what exists already.
+        let mut names = HashSet::default();
+        rendering.objects.retain(|object| {
+            let is_templated = self.tree.sources.file(object.span().file).trail().is_some();
+            is_templated
+                || object
+                    .get_path(&["metadata", "name"])
+                    .and_then(Node::text)
+                    .is_none_or(|name| names.insert((object.get_str("kind").map(str::to_owned), name.to_owned())))
+        });
+        rendering
     }
 
-    fn register(&self, chart: &Path, template: &str, text: String) -> &'a SourceFile {
-        let (name, sources) = (self.tree.name_of(&path_in(chart, template)), self.tree.sources);
-        let mut outputs = self.outputs.lock().unwrap_or_else(PoisonError::into_inner);
-        let versions = outputs.entry(name.clone()).or_default();
-        versions.iter().map(|&id| sources.file(id)).find(|known| *known.text == text).unwrap_or_else(|| {
-            let file = sources.add_text(name, text);
-            versions.push(file.id);
-            file
-        })
-    }
-}
-
-/// Helm starts a template's path with the chart's name, which need not be its folder's.
-fn path_in(chart: &Path, template: &str) -> PathBuf {
-    let path = normalize(&chart.join(template.split_once('/').map_or(template, |(_, below)| below)));
-    if path.starts_with(chart) { path } else { chart.join(CHART_FILE) }
-}
-
-/// Helm sorts documents by kind and heads each with the name of its template.
-fn by_template(output: &str) -> Vec<(&str, String)> {
-    const HEADING: &str = "---\n# Source: ";
-    let mut templates: Vec<(&str, String)> = Vec::new();
-    let mut positions = HashMap::default();
-    for (count, piece) in output.split(HEADING).enumerate() {
-        let (template, text) =
-            if count == 0 { (CHART_FILE, piece) } else { piece.split_once('\n').unwrap_or((piece, "")) };
-        if text.trim().is_empty() {
-            continue;
+    /// The same, with lists left as Helm prints them.
+    pub fn render_documents(&self, release: &Release) -> Rendering {
+        if self.options.helm.is_disabled {
+            return Rendering {
+                gaps: vec![Gap::new(Cause::HelmIsOff, "the chart is not rendered under --no-helm")],
+                ..Rendering::default()
+            };
         }
-        let position = *positions.entry(template).or_insert(templates.len());
-        match templates.get_mut(position) {
-            Some((_, earlier)) => earlier.extend(["---\n", text]),
-            None => templates.push((template, text.to_owned())),
+        let mut rendering = self.attempt(release).unwrap_or_else(|refusal| {
+            let mut rendering = Rendering { files: vec![release.chart.join(CHART_FILE)], ..Rendering::default() };
+            rendering.files.extend(self.tree.sources.file(refusal.span.file).path.clone());
+            let is_template = self.is_filled_in_first(&refusal);
+            let stop = Stop { is_certain: !is_template, doubt: Doubt::UNSET, ..refusal.into() };
+            stop.report(Some(Cause::Values), &mut rendering);
+            rendering
+        });
+        if release.installer == Installer::Helm {
+            rendering.diagnostics.iter_mut().for_each(|finding| finding.confirm = Some(self.command(release)));
         }
+        rendering.files.retain(|path| is_within(path, &self.root));
+        rendering.files.extend(release.values_files().map(Path::to_owned));
+        rendering.files.sort();
+        rendering.files.dedup();
+        rendering
     }
-    templates
+
+    /// Whether the fault is in a line of the chart's own files that a build step seems to fill in.
+    fn is_filled_in_first(&self, refusal: &Refusal) -> bool {
+        let file = self.tree.sources.file(refusal.span.file);
+        let line = &file.text[file.line_range(file.line_of(refusal.span.start as usize))];
+        file.name.ends_with(CHART_FILE)
+            && ["{{", "$", "%", "@", "<", "__", "VERSION"].iter().any(|sign| line.contains(sign))
+    }
+
+    /// The run names no patch version, so a chart passes if it renders for the first or for a late one.
+    fn attempt(&self, release: &Release) -> Result<Rendering, Refusal> {
+        let given: Vec<_> = release.values.iter().map(|values| self.read(values)).collect::<Result<_, _>>()?;
+        let claimed = release.kube_version.as_deref().and_then(Version::parse);
+        let first =
+            claimed.clone().or_else(|| Version::parse(&self.options.kube_version.to_string())).unwrap_or_default();
+        let (rendering, has_rendered) = Attempt::run(self, release, &given, &first)?;
+        let is_past_limit = rendering.diagnostics.iter().any(|finding| finding.rule.id == PAST_LIMIT.id);
+        if has_rendered || is_past_limit || claimed.is_some() {
+            return Ok(rendering);
+        }
+        let late = Version { numbers: [first.numbers[0], first.numbers[1], LATE_PATCH], ..first };
+        Ok(Some(Attempt::run(self, release, &given, &late)?)
+            .filter(|(_, has_rendered)| *has_rendered)
+            .map_or(rendering, |(late, _)| late))
+    }
+
+    fn read(&self, values: &Values) -> Result<Arc<ValuesFile>, Refusal> {
+        let path = match values {
+            Values::Inline(node) => return ValuesFile::inline(node, self.tree.sources).map(Arc::new),
+            Values::File(path) => path,
+        };
+        let known = || self.values_files.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(file) = known().get(path) {
+            return file.clone();
+        }
+        let is_named_by_user = self.options.helm.values.iter().any(|named| self.tree.absolute(named) == *path);
+        if is_within(path, &self.root) || !is_named_by_user {
+            store::resolve_within(self.tree, path, &self.root)
+                .map_err(|error| store::barred(self.tree, path, &error))?;
+        }
+        let file = self.tree.load(path).map_err(refusal::unreadable)?;
+        let read = ValuesFile::read(file, 0..file.text.len()).map(Arc::new);
+        known().entry(path.clone()).or_insert(read).clone()
+    }
 }

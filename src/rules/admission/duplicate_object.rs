@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashMapExt};
 
 use crate::diagnostic::Severity;
-use crate::fleet::marked;
+use crate::fleet::{is_hook, marked};
 use crate::rules::prelude::*;
 use crate::schema::is_same;
 
@@ -15,6 +15,8 @@ const APPLY_POLICY: &str = "kustomize.toolkit.fluxcd.io/ssa";
 fn check(unit: &Index, report: &mut Report) {
     let mut latest = HashMap::with_capacity(unit.objects.len());
     let named = unit.objects.iter().filter(|object| !object.name.is_empty() && !object.kind.is_empty());
+    // A hook lives apart from the release, and may well have a twin in it.
+    let named = named.filter(|object| !is_hook(&object.node));
     let pairs: Vec<_> =
         named.filter_map(|it| Some((latest.insert((&it.name, &it.namespace, &it.kind, &it.group), it)?, it))).collect();
 

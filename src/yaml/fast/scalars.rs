@@ -54,7 +54,7 @@ impl Reader<'_> {
     pub(super) fn plain_scalar(&mut self, start: usize, stop: usize) -> Node {
         let dialect = self.maps.dialect;
         let text = self.take_trimmed(start, stop);
-        let (kind, text) = (dialect.resolve(text), EcoString::from(text));
+        let (kind, text) = (dialect.resolve(text), crate::yaml::shared_text(text));
         Node::Scalar { span: self.span_from(start), kind, plain: true, text }
     }
 
@@ -91,7 +91,7 @@ impl Reader<'_> {
             span: self.span_from(start),
             kind: self.maps.dialect.resolve(&text),
             plain: true,
-            text: text.into(),
+            text: crate::yaml::shared_text(&text),
         })
     }
 

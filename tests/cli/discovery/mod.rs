@@ -3,8 +3,6 @@
 mod argo;
 mod context;
 mod flux;
-#[cfg(unix)]
-mod helm;
 mod walk;
 
 use crate::pods::{deployment, object};

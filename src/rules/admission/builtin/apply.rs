@@ -5,7 +5,7 @@ use super::review::{Refusal, for_each_repeat};
 use super::vocabulary::*;
 use super::{TOO_LARGE, container};
 use crate::diagnostic::{PAST_LIMIT, Severity, ShellCommand};
-use crate::fleet::Apply;
+use crate::fleet::{Apply, UnitKind};
 use crate::model::{LAST_APPLIED, Workload};
 use crate::support::limits::LIST_ITEMS;
 use crate::yaml::{Node, ScalarKind};
@@ -55,6 +55,8 @@ fn check_size(review: &mut Review, standing: Standing, way: Apply) {
     let earlier_copy =
         annotations.key(LAST_APPLIED).node().map_or(0, |copy| json_bytes(copy) + copy.text().map_or(0, str::len));
     let with_copy = (bytes + annotation_bytes(annotations) + LAST_APPLIED.len()).saturating_sub(earlier_copy);
+    // Helm keeps its copy in a Secret of its own.
+    let is_sent_by_helm = review.unit.unit_of(object).kind == UnitKind::Chart;
 
     if bytes > STORED_BYTES {
         // Built-in kinds are stored in a denser form than JSON.
@@ -69,7 +71,7 @@ fn check_size(review: &mut Review, standing: Standing, way: Apply) {
             .with(|finding| finding.span(name.span()))
             .at_most(if is_certain { Severity::Error } else { Severity::Warning })
             .help("split it into several objects");
-    } else if with_copy > ANNOTATION_BYTES && way != Apply::ServerSide {
+    } else if with_copy > ANNOTATION_BYTES && way != Apply::ServerSide && !is_sent_by_helm {
         let problem = format_args!(
             "is too large for client-side apply, whose copy brings the annotations to {with_copy} bytes; the limit is {ANNOTATION_BYTES}"
         );

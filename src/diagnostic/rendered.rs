@@ -1,0 +1,117 @@
+//! Findings in a template's output: where they point, and how far they can be trusted.
+
+use std::ops::Range;
+
+use super::{Diagnostic, Edit, Related, Severity, Stage};
+use crate::source::{Author, Doubt, Role, SourceFile, Sources, Span, marks_within};
+
+const MOST_OTHER_VALUES: usize = 2;
+
+/// Moves every place of the finding out of rendered text, to the values and templates that wrote it.
+pub fn move_to_source(diagnostic: &mut Diagnostic, sources: &Sources) {
+    for related in &mut diagnostic.related {
+        related.span = sources.written_at(related.span);
+    }
+    if let Some(fix) = diagnostic.fix.as_mut()
+        && let Some(authorship) = sources.authorship(fix.span())
+    {
+        let (Edit::Replace { span, .. }
+        | Edit::Quote { span, .. }
+        | Edit::Unquote { span, .. }
+        | Edit::RemoveEntry { span, .. }) = &mut fix.edit;
+        *span = authorship.place;
+        // Quotes in a values file do not reach the output through an action that only prints.
+        match (authorship.role, &fix.edit) {
+            (Some(Role::Literal | Role::Serialized), _) => {}
+            (Some(Role::Printed), Edit::Replace { .. }) => fix.is_safe = false,
+            _ => diagnostic.fix = None,
+        }
+    }
+    let Some(authorship) = sources.authorship(diagnostic.span) else { return };
+    diagnostic.rendered = Some(std::mem::replace(&mut diagnostic.span, authorship.place));
+    let template = (authorship.template != authorship.place).then_some((authorship.template, "rendered here"));
+    let values = authorship
+        .values
+        .into_iter()
+        .take(MOST_OTHER_VALUES)
+        .map(|span| (sources.written_at(span), "part of it comes from here"));
+    diagnostic.related.retain(|related| related.span != authorship.place);
+    diagnostic
+        .related
+        .extend(template.into_iter().chain(values).map(|(span, message)| Related { span, message: message.into() }));
+}
+
+/// Lowers a finding that rests on what a real install would not have. It must still point into rendered text.
+pub fn soften(diagnostic: &mut Diagnostic, sources: &Sources) {
+    let mut most = Severity::Error;
+    for span in diagnostic.spans().filter(|_| !diagnostic.is_internal_error()) {
+        let output = sources.file(span.file);
+        let Some(provenance) = output.trail().map(|trail| &trail.provenance) else { continue };
+        let doubt = doubt_at(diagnostic, span, sources);
+        // A name with a wrong character stays wrong under any other release name.
+        let is_about_spelling = diagnostic.stage == Stage::Admission
+            && diagnostic.related.is_empty()
+            && !diagnostic.message.contains("the limit");
+        if provenance.may_lack_values && doubt.has(Doubt::UNSET) {
+            most = Severity::Note;
+        } else if doubt.has(Doubt::RANDOM | Doubt::CLOCK | Doubt::LOOKUP)
+            || (doubt.has(Doubt::RELEASE_NAME) && !is_about_spelling)
+        {
+            most = most.min(Severity::Warning);
+        }
+    }
+    diagnostic.severity = diagnostic.severity.min(most);
+}
+
+/// Of the first line of `span`, and of the lines and blocks below it that hold a field which the finding names.
+fn doubt_at(diagnostic: &Diagnostic, span: Span, sources: &Sources) -> Doubt {
+    let output = sources.file(span.file);
+    let Some(trail) = output.trail() else { return Doubt::NONE };
+    let line = output.line_range(output.line_of(span.start as usize));
+    let block = block_from(output, span, &line);
+    let last_step = diagnostic.path.as_deref().and_then(|path| path.rsplit('.').next());
+    let paths = diagnostic.message.split(' ').filter(|word| word.starts_with('`') || word.contains('.'));
+    let words = paths
+        .filter_map(|path| path.trim_matches(['`', ',']).rsplit('.').next())
+        .chain(last_step)
+        .filter(|word| !word.is_empty());
+    let fields: Vec<_> = words.map(|field| format!("{}:", field.split('[').next().unwrap_or(field))).collect();
+    let is_named = |text: &str| fields.iter().any(|field| text.contains(field));
+    let is_bare = output.text[line.clone()].trim_end().ends_with([':', '-'])
+        && output.text[line.end..block.end].trim().is_empty();
+    let mut doubt = Doubt::NONE;
+    for mark in &trail.marks[marks_within(&trail.marks, &block)] {
+        // No author knows the Nodes of a chart's users, so such a default can only be an example.
+        let is_example = last_step == Some("nodeName")
+            && trail.written(mark.origin).is_some_and(|written| written.author == Author::Default);
+        let own_doubt = if is_example { Doubt::UNSET } else { mark.doubt };
+        let own_line = output.line_range(output.line_of(mark.at as usize));
+        let counts = match mark.role {
+            _ if own_doubt == Doubt::NONE => false,
+            Role::Skipped => {
+                let opens_block = output.text[own_line.clone()].ends_with(':') && is_named(&output.text[own_line]);
+                is_bare || opens_block || is_named(sources.text(mark.template))
+            }
+            _ => is_bare || own_line.start <= line.start || is_named(&output.text[own_line]),
+        };
+        if counts {
+            doubt |= own_doubt;
+        }
+    }
+    doubt
+}
+
+/// From the start of `span` to the end of all that is indented below its line, with the blank lines after that.
+fn block_from(output: &SourceFile, span: Span, line: &Range<usize>) -> Range<usize> {
+    let indentation = |text: &str| text.len() - text.trim_start_matches([' ', '-']).len();
+    let (own, mut end) = (indentation(&output.text[line.clone()]), line.end);
+    let is_item = output.text[line.clone()].trim_start().starts_with('-');
+    for below in output.text[line.end..].split_inclusive('\n') {
+        let is_sibling = is_item && indentation(below) == own && !below.trim_start().starts_with('-');
+        if !(below.trim().is_empty() || indentation(below) > own || is_sibling || end < span.end as usize) {
+            break;
+        }
+        end += below.len();
+    }
+    span.start as usize..end.max(span.start as usize)
+}

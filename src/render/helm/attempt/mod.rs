@@ -1,0 +1,202 @@
+//! One render of a release, step by step.
+
+mod finish;
+
+use std::sync::Arc;
+
+use super::capabilities::capabilities;
+use super::context::{self, Contexts, Job};
+use super::part::{Assembler, Part};
+use super::refusal::{Refusal, refusal};
+use super::release::{Installer, Release};
+use super::schema::Unusable;
+use super::values::ValuesFile;
+use super::verdict::Stop;
+use super::{Helm, coalesce, setting};
+use crate::render::template::{Budget, Constraints, Data, Failure, Machine, Map, Text, Value, Version};
+use crate::render::{Cause, Gap, Rendering};
+use crate::source::{Author, Doubt, Written};
+use crate::support::limits;
+use crate::support::wording::listed;
+
+/// For a chart that nothing installs. Baselines hold names that were made with it.
+const GUESSED_NAME: &str = "release";
+
+pub struct Attempt<'a, 's> {
+    helm: &'a Helm<'s>,
+    release: &'a Release,
+    given: &'a [Arc<ValuesFile>],
+    machine: Machine<'a, 's>,
+    rendering: Rendering,
+    lacks: Option<Cause>,
+    violations: Option<Stop>,
+}
+
+enum Halt {
+    Stop(Stop),
+    Template(Box<Failure>),
+}
+
+impl From<Refusal> for Halt {
+    fn from(refusal: Refusal) -> Self {
+        Self::Stop(refusal.into())
+    }
+}
+
+impl From<Box<Failure>> for Halt {
+    fn from(failure: Box<Failure>) -> Self {
+        Self::Template(failure)
+    }
+}
+
+impl<'a, 's> Attempt<'a, 's> {
+    /// Also says whether it rendered.
+    pub fn run(
+        helm: &'a Helm<'s>,
+        release: &'a Release,
+        given: &'a [Arc<ValuesFile>],
+        version: &Version,
+    ) -> Result<(Rendering, bool), Refusal> {
+        let (chart, sources) = (helm.library.load(&release.chart)?, helm.tree.sources);
+        let budget = Budget::new(helm.options.helm.timeout.unwrap_or(limits::HELM_TIME));
+        let mut machine = Machine::new(sources, &helm.cache, release, budget, chart.heading);
+        let mut root =
+            Assembler { library: &helm.library, machine: &mut machine, parts: 0 }.root(chart, release.fetched_for)?;
+        let lacks = (!release.has_final_values).then_some(Cause::Values);
+        let mut attempt =
+            Self { helm, release, given, machine, rendering: Rendering::default(), lacks, violations: None };
+        let values = attempt.values(&mut root);
+        attempt.note_parts(&root);
+        let jobs = context::jobs(&root.enabled());
+        let outputs = values.and_then(|values| attempt.execute(&root, &jobs, &values, version));
+        Ok(attempt.finish(&root, outputs))
+    }
+
+    fn values(&mut self, root: &mut Part) -> Result<Value, Halt> {
+        let given = Map::default();
+        self.given.iter().try_for_each(|file| file.merge_into(&given, Author::User, &mut self.machine))?;
+        for setting in &self.release.settings {
+            let applied = setting::apply(setting, &given, root.requested_at, &mut self.machine);
+            applied.map_err(|cause| {
+                refusal(setting.span.unwrap_or(root.requested_at), format!("Helm cannot read a `--set`: {cause}"))
+            })?;
+        }
+        if root.has_switches() {
+            root.apply_switches(&coalesce::coalesce(root, &given, &self.machine.budget)?, "", &mut self.machine);
+        }
+        coalesce::import_values(root, &self.machine.budget)?;
+        let origin = self.machine.record(Written { key: None, value: root.requested_at, author: Author::CommandLine });
+        Ok(Value { origin, ..coalesce::coalesce(root, &given, &self.machine.budget)?.into() })
+    }
+
+    fn note_parts(&mut self, root: &Part) {
+        self.rendering.files.extend(root.all().iter().flat_map(|part| part.chart.paths.iter().cloned()));
+        let enabled = root.enabled();
+        let missing = enabled
+            .iter()
+            .flat_map(|part| part.missing().filter(|dependency| !part.disabled.contains(&dependency.key)));
+        let mut missing: Vec<_> = missing.collect();
+        missing.dedup_by_key(|dependency| &dependency.name);
+        if missing.is_empty() {
+            return;
+        }
+        let names = listed(missing.iter().map(|dependency| &dependency.name));
+        let mut gap = Gap::new(
+            Cause::Dependency,
+            format!("the chart needs {names}; run `helm dependency build` in its folder, or pass --charts"),
+        );
+        if let Some(local) = missing.iter().find(|dependency| dependency.repository().starts_with("file://")) {
+            gap.regression = Some(refusal(local.span, format!("no chart lies at {}", local.repository())));
+        }
+        self.rendering.gaps.push(gap);
+        self.lacks = Some(Cause::Dependency);
+    }
+
+    fn execute<'j, 'p>(
+        &mut self,
+        root: &Part,
+        jobs: &'j [Job<'p>],
+        values: &Value,
+        version: &Version,
+    ) -> Result<Vec<(&'j Job<'p>, Text)>, Halt> {
+        let (helm, release) = (self.helm, self.release);
+        if let Err(failure) = jobs.iter().try_for_each(|job| self.machine.add(&job.name, job.file)) {
+            self.lacks = None;
+            return Err(failure.into());
+        }
+        if root.chart.metadata.is_library() {
+            return Ok(Vec::new());
+        }
+        if let Some((range, span)) = root.chart.metadata.kube_version()
+            && !Constraints::parse(&range).is_some_and(|constraints| constraints.allow(version))
+        {
+            let [major, minor, _] = version.numbers;
+            let mut refused =
+                refusal(span, format!("the chart asks for Kubernetes {range}, and the cluster has {major}.{minor}"));
+            refused.help = Some("if that is not the cluster's version, pass --kube-version".into());
+            // Nothing says that a chart which nobody installs is meant for this cluster.
+            return Err(Halt::Stop(Stop { doubt: Doubt::UNSET, is_certain: false, ..refused.into() }));
+        }
+        if !release.skips_schema {
+            self.check_schemas(root, values, "")?;
+        }
+        let mentions_files = |file: &Arc<ValuesFile>| {
+            file.documents.iter().any(|node| helm.tree.sources.text(node.span()).contains("Files"))
+        };
+        let reads_files =
+            root.enabled().iter().any(|part| part.chart.mentions_files) || self.given.iter().any(mentions_files);
+        let capabilities = capabilities(release, helm.options.kube_version, version);
+        let mut contexts = Contexts::new(helm.tree, self.release_value(), capabilities, reads_files);
+        contexts.add(root, values, true, &mut self.machine)?;
+        let outputs = contexts.run(jobs, &mut self.machine);
+        self.rendering.files.extend(contexts.files_read(&self.machine));
+        Ok(outputs?)
+    }
+
+    fn release_value(&self) -> Value {
+        let Release { name, namespace, installer, .. } = self.release;
+        let name = name.as_deref().map_or_else(|| Value::from(GUESSED_NAME).doubted(Doubt::RELEASE_NAME), Value::from);
+        let revision = Value::from(Data::Int(1)).doubted(if *installer == Installer::Helm {
+            Doubt::REVISION
+        } else {
+            Doubt::NONE
+        });
+        let namespace = namespace.as_deref().unwrap_or("default").into();
+        let switches = [("IsInstall", true.into()), ("IsUpgrade", false.into()), ("Service", "Helm".into())];
+        Map::of([("Name", name), ("Namespace", namespace), ("Revision", revision)].into_iter().chain(switches)).into()
+    }
+
+    /// The templates still run, since only they tell which values are secret.
+    fn check_schemas(&mut self, part: &Part, values: &Value, prefix: &str) -> Result<(), Halt> {
+        let sources = self.helm.tree.sources;
+        match part.chart.schema.as_ref().map(|schema| {
+            (sources.file(schema.file), schema.check(values, prefix, &self.machine.written, part.requested_at, sources))
+        }) {
+            None => {}
+            Some((_, Err(Unusable::Invalid(finding)))) => return Err(finding.into()),
+            Some((file, Err(Unusable::Unsupported(cause)))) => {
+                self.rendering.gaps.push(Gap::new(Cause::Plugin, format!("{} is not applied: {cause}", file.name)));
+            }
+            Some((_, Ok(violations))) => {
+                for violation in violations {
+                    let stop = self.violations.get_or_insert(Stop {
+                        findings: Vec::new(),
+                        doubt: Doubt::UNSET,
+                        is_certain: false,
+                    });
+                    // Where values may yet be given, only what is wrong whatever they are counts.
+                    let is_excused = violation.asks_for_value && self.lacks.is_some();
+                    if !is_excused && std::mem::take(&mut stop.doubt) != Doubt::NONE {
+                        stop.findings.clear();
+                    }
+                    stop.findings.extend((!is_excused || stop.doubt != Doubt::NONE).then_some(violation.diagnostic));
+                }
+            }
+        }
+        for child in part.enabled_children() {
+            let inner = values.as_map().and_then(|map| map.get(&child.name)).unwrap_or_default();
+            self.check_schemas(child, &inner, [prefix, &child.name].join(".").trim_start_matches('.'))?;
+        }
+        Ok(())
+    }
+}

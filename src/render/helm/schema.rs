@@ -1,0 +1,223 @@
+//! `values.schema.json`. No reference is followed out of the file.
+
+use std::sync::OnceLock;
+
+use boon::{CompileError, Compiler, ErrorKind, InstanceToken, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError};
+use serde_json::Value as Json;
+
+use super::refusal::NOTHING_IS_SENT;
+use super::{schema_cost, schema_shortcut};
+use crate::diagnostic::{Diagnostic, Severity, rule};
+use crate::render::template::{Value, to_serde};
+use crate::source::{Author, Doubt, FileId, SourceFile, Sources, Span, Written};
+use crate::support::wording::listed;
+use crate::support::{guard, limits};
+
+rule!(HELM_VALUES_SCHEMA = render / "helm-values-schema");
+
+const ADDRESS: &str = "file:///values.schema.json";
+
+pub struct Schema {
+    pub file: FileId,
+    read: OnceLock<Result<Read, Unusable>>,
+    compiled: OnceLock<Result<(Schemas, SchemaIndex), Unusable>>,
+}
+
+struct Read {
+    json: Json,
+    /// A part that lies elsewhere was taken to allow anything.
+    has_holes: bool,
+}
+
+#[derive(Clone)]
+pub enum Unusable {
+    /// Helm refuses it too.
+    Invalid(Box<Diagnostic>),
+    /// Says why.
+    Unsupported(String),
+}
+
+pub struct Violation {
+    pub diagnostic: Diagnostic,
+    /// It would go away if a value were given.
+    pub asks_for_value: bool,
+}
+
+fn finding(span: Span, message: String) -> Diagnostic {
+    Diagnostic::new(&HELM_VALUES_SCHEMA, Severity::Error, span, message)
+        .with_symptom(NOTHING_IS_SENT)
+        .with_help("the chart's values.schema.json says what it takes")
+}
+
+/// Returns whether it took any out.
+fn drop_outside_references(schema: &mut Json, own: &str) -> bool {
+    let is_outside = |target: &str| !target.starts_with('#') && (own.is_empty() || !target.starts_with(own));
+    match schema {
+        Json::Object(fields) => {
+            let has_hole =
+                fields.get("$ref").and_then(Json::as_str).is_some_and(is_outside) && fields.remove("$ref").is_some();
+            fields.values_mut().fold(has_hole, |has_hole, inner| drop_outside_references(inner, own) | has_hole)
+        }
+        Json::Array(items) => {
+            items.iter_mut().fold(false, |has_hole, inner| drop_outside_references(inner, own) | has_hole)
+        }
+        _ => false,
+    }
+}
+
+fn invalid(file: &SourceFile, line: usize, cause: &str) -> Unusable {
+    let message = format!("Helm cannot use the chart's schema: {cause}");
+    Unusable::Invalid(finding(file.span(file.line_range(line.max(1))), message).into())
+}
+
+fn read(file: &SourceFile) -> Result<Read, Unusable> {
+    let mut json: Json =
+        serde_json::from_str(&file.text).map_err(|error| invalid(file, error.line(), "it is no JSON"))?;
+    let own = json.get("$id").and_then(Json::as_str).unwrap_or_default().trim_end_matches('#').to_owned();
+    let has_holes = drop_outside_references(&mut json, &own);
+    if file.text.contains("$ref") && schema_cost::is_excessive(&json) {
+        return Err(invalid(
+            file,
+            1,
+            &format!("its references stand for more than the limit of {} checks", limits::SCHEMA_CHECKS),
+        ));
+    }
+    Ok(Read { json, has_holes })
+}
+
+fn compile(json: &Json, file: &SourceFile) -> Result<(Schemas, SchemaIndex), Unusable> {
+    let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+    compiler.use_loader(Box::new(SchemeUrlLoader::new()));
+    compiler.add_resource(ADDRESS, json.clone()).map_err(|error| Unusable::Unsupported(error.to_string()))?;
+    match compiler.compile(ADDRESS, &mut schemas) {
+        Ok(root) => Ok((schemas, root)),
+        Err(CompileError::JsonPointerNotFound(target)) => {
+            Err(invalid(file, 1, &format!("nothing stands at {}", target.trim_start_matches(ADDRESS))))
+        }
+        // Go reads more patterns than this library does.
+        Err(CompileError::ValidationError { src, .. }) if !format!("{src:#}").contains("regex") => {
+            let cause =
+                leaves(&src).into_iter().next().map(|leaf| format!("at {}, {}", leaf.instance_location, leaf.kind));
+            Err(invalid(file, 1, &cause.unwrap_or_default()))
+        }
+        Err(error) => Err(Unusable::Unsupported(error.to_string())),
+    }
+}
+
+impl Schema {
+    pub fn new(file: FileId) -> Self {
+        Self { file, read: OnceLock::new(), compiled: OnceLock::new() }
+    }
+
+    /// `prefix` is the path of the chart's values, and `fallback` the place for what is written nowhere.
+    pub fn check(
+        &self,
+        values: &Value,
+        prefix: &str,
+        written: &[Written],
+        fallback: Span,
+        sources: &Sources,
+    ) -> Result<Vec<Violation>, Unusable> {
+        let (file, json) = (sources.file(self.file), to_serde(values));
+        let schema = self.read.get_or_init(|| read(file)).as_ref().map_err(Unusable::clone)?;
+        if schema_shortcut::certainly_fits(&schema.json, &json) {
+            return Ok(Vec::new());
+        }
+        let compile =
+            || guard::contain(|| compile(&schema.json, file)).unwrap_or_else(|panic| Err(Unusable::Unsupported(panic)));
+        let (schemas, root) = self.compiled.get_or_init(compile).as_ref().map_err(Unusable::clone)?;
+        let Err(error) = schemas.validate(&json, *root) else { return Ok(Vec::new()) };
+        let is_unsure = |kind: &ErrorKind| {
+            schema.has_holes && matches!(kind, ErrorKind::Not | ErrorKind::OneOf(Some(_)) | ErrorKind::FalseSchema)
+        };
+        let mut violations = Vec::new();
+        for leaf in leaves(&error).into_iter().filter(|leaf| !is_unsure(&leaf.kind)).take(limits::REFUSALS_PER_OBJECT) {
+            let mut spot = Spot { value: values.clone(), path: prefix.to_owned(), span: fallback, written };
+            leaf.instance_location.tokens.iter().for_each(|token| spot.enter(token));
+            match &leaf.kind {
+                ErrorKind::AdditionalProperties { got } => violations.extend(got.iter().map(|key| {
+                    let mut spot = spot.clone();
+                    spot.enter(&InstanceToken::Prop(key.clone()));
+                    Violation { asks_for_value: false, ..spot.violation("the chart knows no such key") }
+                })),
+                ErrorKind::Required { want } => {
+                    let cause = format!("{} must be set", listed(want.iter().map(|key| format!("`{key}`"))));
+                    violations.push(Violation { asks_for_value: true, ..spot.violation(&cause) });
+                }
+                // The library's words would quote the value, which may be a secret.
+                ErrorKind::Pattern { want, .. } => violations.push(spot.violation(&format!("it must match `{want}`"))),
+                ErrorKind::Format { want, .. } => {
+                    violations.push(spot.violation(&format!("it must have the format {want}")))
+                }
+                ErrorKind::AnyOf | ErrorKind::OneOf(None) => {
+                    let violation = spot.violation("it has none of the forms that are allowed");
+                    violations.push(Violation {
+                        asks_for_value: violation.asks_for_value || spot.value.as_map().is_some(),
+                        ..violation
+                    });
+                }
+                other => violations.push(spot.violation(&other.to_string())),
+            }
+        }
+        Ok(violations)
+    }
+
+    /// Whether it may insist on a key of this name.
+    pub fn mentions(&self, key: &str, sources: &Sources) -> bool {
+        sources.file(self.file).text.contains(&format!("\"{key}\""))
+    }
+}
+
+/// The errors that say what is wrong, in the order of their places.
+fn leaves<'e, 'a, 'b>(error: &'e ValidationError<'a, 'b>) -> Vec<&'e ValidationError<'a, 'b>> {
+    let is_group = matches!(
+        error.kind,
+        ErrorKind::Group | ErrorKind::Schema { .. } | ErrorKind::Reference { .. } | ErrorKind::AllOf
+    );
+    if !is_group || error.causes.is_empty() {
+        return vec![error];
+    }
+    let mut found: Vec<_> = error.causes.iter().flat_map(leaves).collect();
+    found.sort_by_cached_key(|leaf| leaf.instance_location.to_string());
+    found
+}
+
+#[derive(Clone)]
+struct Spot<'w> {
+    value: Value,
+    path: String,
+    span: Span,
+    written: &'w [Written],
+}
+
+impl Spot<'_> {
+    fn enter(&mut self, token: &InstanceToken) {
+        let inner = match token {
+            InstanceToken::Prop(key) => {
+                self.path.extend([if self.path.is_empty() { "" } else { "." }, key]);
+                self.value.as_map().and_then(|map| map.get(key))
+            }
+            InstanceToken::Item(position) => {
+                self.path += &format!("[{position}]");
+                self.value.as_list().and_then(|items| items.get(*position).cloned())
+            }
+        };
+        self.value = inner.unwrap_or_default();
+        if let Some(written) = self
+            .value
+            .origin
+            .position()
+            .map(|position| self.written[position])
+            .filter(|written| written.author != Author::CommandLine)
+        {
+            self.span = written.entry();
+        }
+    }
+
+    fn violation(&self, cause: &str) -> Violation {
+        let subject = if self.path.is_empty() { "the values".into() } else { format!("`{}`", self.path) };
+        let mut diagnostic = finding(self.span, format!("the chart's schema refuses {subject}: {cause}"));
+        diagnostic.path = Some(self.path.clone());
+        Violation { diagnostic, asks_for_value: self.value.doubt.has(Doubt::UNSET) }
+    }
+}

@@ -1,0 +1,112 @@
+//! Tells the reports which parts of a values file are secret. The file itself does not say so.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+
+use crate::source::{Author, SourceFile, Sources, Span, Trail, lines_with_offsets, marks_within};
+use crate::yaml::Node;
+
+const SECRET_ENDINGS: [&str; 13] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "token",
+    "secret",
+    "secrets",
+    "credentials",
+    "apikey",
+    "secretkey",
+    "privatekey",
+    "accesskey",
+    "stringdata",
+    "dsn",
+];
+
+/// `existingSecret` and `imagePullSecrets` only name one.
+pub fn is_secret_name(key: &str) -> bool {
+    let letters = || key.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+    let ends_with = |ending: &str| letters().take(ending.len()).eq(ending.bytes().rev());
+    SECRET_ENDINGS.into_iter().any(ends_with) && !key.starts_with("existing") && !key.contains("ullSecret")
+}
+
+/// For values that reach no Secret in this render, and may in another.
+pub fn hide_by_name(node: &Node, file: &SourceFile, is_secret: bool) {
+    if is_secret
+        && node.as_bool().is_none()
+        && node.span().file == file.id
+        && node.text().is_some_and(|text| !text.is_empty())
+    {
+        file.hide(node.span().range());
+    }
+    node.items().iter().for_each(|item| hide_by_name(item, file, is_secret));
+    let names_secret = node.get_str("name").is_some_and(is_secret_name);
+    for entry in node.entries() {
+        let is_label = entry.name() == "name" || entry.name().ends_with("Name");
+        let is_secret =
+            (is_secret && !is_label) || is_secret_name(entry.name()) || (names_secret && entry.name() == "value");
+        hide_by_name(&entry.value, file, is_secret);
+    }
+}
+
+/// For values of which it is not known where they were meant to go.
+pub fn hide_strings(node: &Node, file: &SourceFile) {
+    if node.span().file == file.id && node.as_str().is_some_and(|text| !text.is_empty()) {
+        file.hide(node.span().range());
+    }
+    node.items()
+        .iter()
+        .chain(node.entries().iter().map(|entry| &entry.value))
+        .for_each(|inner| hide_strings(inner, file));
+}
+
+/// For text that does not parse: all but the keys.
+pub fn hide_lines(file: &SourceFile, range: Range<usize>) {
+    for (start, line) in lines_with_offsets(&file.text[range.clone()], range.start) {
+        let is_key = |key: &str| {
+            key.trim_start_matches([' ', '\t', '-'])
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
+        };
+        let key = line.split_once(':').map(|(key, _)| key).filter(|key| is_key(key));
+        file.hide(start + key.map_or(0, |key| key.len() + 1)..start + line.len());
+    }
+}
+
+/// Hides the values that reached a Secret, and those that they replaced.
+pub fn hide_sources<'n>(documents: impl Iterator<Item = &'n Node>, sources: &Sources) {
+    let objects =
+        documents.flat_map(|document| document.get("items").map_or(std::slice::from_ref(document), Node::items));
+    let secrets = objects.filter(|object| object.get_str("kind") == Some("Secret"));
+    let sections = secrets
+        .flat_map(|secret| secret.entries())
+        .filter(|entry| !matches!(entry.name(), "apiVersion" | "kind" | "metadata" | "type"));
+    let (mut names, mut trail) = (HashSet::default(), None);
+    for section in sections.map(|entry| &entry.value) {
+        let values = section.entries().iter().map(|entry| &entry.value).chain((!section.is_map()).then_some(section));
+        values.for_each(|value| hide_behind(value.span(), sources, &mut names));
+        trail = sources.file(section.span().file).trail().or(trail);
+    }
+    names.retain(|name| !matches!(*name, "name" | "value"));
+    let written = trail.filter(|_| !names.is_empty()).map_or(&[][..], |trail: &Trail| &trail.provenance.written);
+    let twins = written.iter().filter(|written| written.key.is_some_and(|key| names.contains(sources.text(key))));
+    twins.filter(|twin| !sources.text(twin.value).contains('\n')).for_each(|twin| hide(twin.value, sources));
+}
+
+fn hide(span: Span, sources: &Sources) {
+    if !matches!(sources.text(span), "true" | "false" | "\"\"" | "''" | "{}" | "[]") {
+        sources.file(span.file).hide(span.range());
+    }
+}
+
+/// Values may stand in the output of another chart, so this goes back through each.
+fn hide_behind<'s>(span: Span, sources: &'s Sources, names: &mut HashSet<&'s str>) {
+    let Some(trail) = sources.file(span.file).trail() else { return };
+    for mark in trail.marks[marks_within(&trail.marks, &span.range())].iter().filter(|mark| !mark.origin.is_key()) {
+        if let Some(written) = trail.written(mark.origin).filter(|written| written.author != Author::CommandLine) {
+            hide(written.value, sources);
+            names.extend(written.key.map(|key| sources.text(key)));
+            hide_behind(written.value, sources, names);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The functions that a template can call, one file for each subject.
+
+mod casing;
+mod crypto;
+mod encoding;
+mod helm;
+mod lists;
+mod logic;
+mod maps;
+mod math;
+mod paths;
+mod patterns;
+mod stand_ins;
+mod strings;
+mod table;
+mod time;
+mod versions;
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+pub use helm::{is_method_of_values, method_of_values};
+pub use paths::base_name;
+pub use table::{Flow, Function, string_argument};
+
+use crate::support::spelling;
+
+static BY_NAME: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
+    let subjects = [
+        casing::FUNCTIONS,
+        crypto::FUNCTIONS,
+        encoding::FUNCTIONS,
+        helm::FUNCTIONS,
+        lists::FUNCTIONS,
+        logic::FUNCTIONS,
+        maps::FUNCTIONS,
+        math::FUNCTIONS,
+        paths::FUNCTIONS,
+        patterns::FUNCTIONS,
+        stand_ins::FUNCTIONS,
+        strings::FUNCTIONS,
+        time::FUNCTIONS,
+        versions::FUNCTIONS,
+    ];
+    subjects
+        .into_iter()
+        .flatten()
+        .flat_map(|function| function.names.split(' ').map(move |name| (name, function)))
+        .collect()
+});
+
+pub fn named(name: &str) -> Option<&'static Function> {
+    BY_NAME.get(name).copied()
+}
+
+/// For a name that no function has.
+pub fn complaint_about(name: &str) -> String {
+    let mut names: Vec<_> = BY_NAME.keys().copied().collect();
+    names.sort_unstable();
+    match spelling::closest(name, names) {
+        _ if matches!(name, "Values" | "Release" | "Chart" | "Files") => {
+            format!("`{name}` is no function; write `.{name}`")
+        }
+        Some(meant) => format!("no function is named `{name}`; did you mean `{meant}`?"),
+        None => format!("no function is named `{name}`"),
+    }
+}

@@ -1,0 +1,4 @@
+kept: {a: 3}
+---
+kept: {b: [1]}
+global: {workers: false}

@@ -1,0 +1,3 @@
+tags: {extra: true}
+first: {enabled: false}
+second: {global: {zone: b}}

@@ -1,0 +1,1 @@
+key: {{ .Values.int }}

@@ -1,0 +1,112 @@
+//! Keys that nothing reads.
+
+use super::*;
+
+/// The messages about `given`, with their severity, for a template that prints `action`.
+fn unused(action: &str, defaults: &str, given: &str) -> Vec<String> {
+    let project = chart(&config_map(&format!("  a: |\n    x{action}")), defaults);
+    project.write(
+        "shop/templates/_helpers.tpl",
+        "{{ define \"inner\" }}{{ .part.depth }}{{ .root.Values.other }}{{ end }}",
+    );
+    project.write("prod.yaml", given);
+    let found = project.diagnostics(&["--advice", "--values", "prod.yaml"]);
+    found
+        .iter()
+        .map(|finding| {
+            format!(
+                "{} {}",
+                text(finding, "severity"),
+                text(finding, "message").replace("no template of the chart shop reads ", "")
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn a_key_that_could_be_read_is_not_reported() {
+    let actions = [
+        ".Values.pool.depth",
+        "toJson .Values.pool",
+        "index .Values \"pool\" \"depth\"",
+        "dig \"pool\" \"depth\" 1 .Values.AsMap",
+        "get .Values.pool .Release.Name",
+        "include \"inner\" (dict \"part\" .Values.pool \"root\" $)",
+        "include (printf \"%sner\" .Chart.Name) (dict \"part\" .Values.pool)",
+        "(merge dict .Values.pool).depth",
+        "(default dict .Values.pool).depth",
+        "range .Values.pool }}{{ . }}{{ end",
+        "range list .Values.pool }}{{ .depth }}{{ end",
+        "$found := dict }}{{ $_ := set $found \"a\" .Values.pool }}{{ $found.a.depth",
+        "tpl .Values.text $",
+    ];
+    for action in actions {
+        let found = unused(
+            &format!("{{{{ if .Values.off }}}}{{{{ {action} }}}}{{{{ end }}}}"),
+            "text: '{{ .Values.pool.depth }}'",
+            "pool: {depth: 1}\n",
+        );
+        assert_eq!(found, [""; 0], "{action}");
+    }
+}
+
+#[test]
+fn a_slip_is_a_warning_at_any_depth_and_a_stranger_is_a_note() {
+    let action = "{{ include \"inner\" (dict \"part\" .Values.pool \"root\" $) }}{{ range .Values.hosts }}{{ .address }}{{ end }}";
+    let found = unused(action, "pool: {size: 1}", "pool: {dept: 1}\nhosts: [{adress: a}]\nsize: 2\nstranger: {a: b}\n");
+    let expected = [
+        "warning `pool.dept`; did you mean `depth`?",
+        "warning `hosts[].adress`; did you mean `address`?",
+        "warning `size`; did you mean `pool.size`?",
+        "note `stranger`",
+    ];
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn an_anchor_and_the_only_key_of_a_tested_map_have_an_effect() {
+    assert_eq!(unused("{{ .Values.pool.depth }}", "", "shared: &shared {depth: 1}\npool: *shared\n"), [""; 0]);
+    assert_eq!(unused("{{ if .Values.pool }}on{{ end }}", "", "pool: {anything: 1}\n"), [""; 0]);
+}
+
+#[test]
+fn what_a_chart_gives_its_dependency_is_checked_even_when_that_is_off() {
+    let project = chart("", "db:\n  enabled: false\n  replica: 2\n  size: 1\nglobal: {zone: a}\n");
+    project.write(
+        "shop/Chart.yaml",
+        format!("{CHART}dependencies: [{{name: db, version: 1.0.0, condition: db.enabled}}]\n"),
+    );
+    project.write("shop/charts/db/Chart.yaml", CHART.replace("shop", "db"));
+    project.write(
+        "shop/charts/db/templates/db.yaml",
+        config_map("  a: x{{ .Values.replicas }}{{ .Values.size }}{{ .Values.global.zone }}"),
+    );
+    assert_eq!(project.findings(&["--advice"]), ["warning helm-unused-value shop/values.yaml:3"]);
+}
+
+#[test]
+fn values_that_no_unit_uses_are_counted_as_skipped() {
+    let project = chart(&config_map("  a: x{{ .Values.a }}"), "");
+    project.write("shop/values-prod.yaml", "a: b\n");
+    let skipped = |arguments: &[&str]| {
+        project.run(&[&["check", "--format", "json"], arguments].concat()).json()["summary"]["skippedFiles"].as_u64()
+    };
+    assert_eq!((skipped(&[]), skipped(&["--values", "shop/values-prod.yaml"])), (Some(1), Some(0)));
+}
+
+#[test]
+fn argo_fills_in_its_variables_and_takes_no_values_of_another_repository() {
+    let project = chart(&pod("    image: a:1\n    imagePullPolicy: {{ .Values.pull }}"), "pull: Always\n");
+    project.write(
+        "app.yaml",
+        application("      parameters: [{name: pull, value: '$ARGOCD_APP_NAME,${ARGOCD_APP_REVISION}/$HOME'}]"),
+    );
+    assert!(project.run(&["check", "--format", "concise"]).stdout.contains("shop,argocd/$HOME"));
+    project.write("prod.yaml", "pull: Sometimes\n");
+    for (lender, count) in [("deploy", 1), ("other", 0)] {
+        let chart = "{repoURL: 'https://example.com/deploy', path: shop, helm: {valueFiles: [$v/prod.yaml]}}";
+        let sources = format!("  sources: [{chart}, {{repoURL: 'https://example.com/{lender}', ref: v}}]\n");
+        project.write("app.yaml", application("").split("  source:").next().unwrap().to_owned() + &sources);
+        assert_eq!(project.findings(&[]).len(), count);
+    }
+}
