@@ -11,7 +11,7 @@ use k8s_openapi::api::{
 use serde::de::DeserializeOwned;
 
 use super::{gateway, pool, rollout};
-use crate::schema::Resource;
+use crate::schema::{Resource, catalog};
 use crate::yaml::{self, Decoded, Node};
 
 pub type Typed = Arc<dyn Any + Send + Sync>;
@@ -80,11 +80,14 @@ pub fn current_group<'a>(group: &'a str, kind: &str) -> &'a str {
     }
 }
 
-/// The scope of a custom kind is a guess from its name.
+/// The scope of a custom kind that the catalog lacks is a guess from its name.
 pub fn is_cluster_scoped(group: &str, kind: &str) -> bool {
     match Resource::find(group, kind) {
         Some(resource) => !resource.is_namespaced,
         None if group == gateway::GROUP => kind == "GatewayClass",
-        None => kind.starts_with("Cluster") && kind != "Cluster",
+        None => match catalog::kinds_of(group).iter().find(|known| known.name == kind) {
+            Some(known) => !known.is_namespaced,
+            None => kind.starts_with("Cluster") && kind != "Cluster",
+        },
     }
 }

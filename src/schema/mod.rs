@@ -1,6 +1,7 @@
 //! Which kinds and fields exist in which version, and what is wrong with a tree that claims to be one of them.
 
 mod builtin;
+pub mod catalog;
 pub mod cel;
 mod constraints;
 mod crd;

@@ -5,6 +5,7 @@ mod client;
 mod clusters;
 mod helm;
 mod kubeseer;
+mod operators;
 mod plane;
 mod schemas;
 
@@ -21,6 +22,8 @@ enum Task {
     Clusters(clusters::ClustersArgs),
     /// Compare kubeseer with the real helm on templates and charts
     Helm(helm::HelmArgs),
+    /// Write the catalog of common operators' schemas. Needs the network, npm and tar
+    Operators,
     /// Write the tables of built-in kinds and fields
     Schemas(schemas::SchemasArgs),
     /// Start a throwaway API server and keep it until Enter is pressed
@@ -32,6 +35,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Admission(args) => admission::run(&args),
         Task::Clusters(args) => clusters::run(&args),
         Task::Helm(args) => helm::run(&args),
+        Task::Operators => operators::run(),
         Task::Schemas(args) => schemas::run(&args),
         Task::Serve(args) => plane::serve(&args),
     }

@@ -1,6 +1,7 @@
-//! Finds the schema of a kind that is not built in: its CRD, else the Gateway API's, else a CRD of another unit.
+//! Finds the schema of a kind that is not built in: its CRD, else the Gateway API's, else a CRD of another unit,
+//! else the built-in catalog.
 
-use super::{report_faults, unknown_kind, violation};
+use super::{by_catalog, report_faults, unknown_kind, violation};
 use crate::diagnostic::{Rule, Severity};
 use crate::index::{Definition, gateway_kind};
 use crate::model::{Origin, gateway};
@@ -36,7 +37,9 @@ pub fn check(object: &Object, unit: &Index, report: &mut Report) {
         let mildest = verdicts.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().min_by_key(Vec::len));
         return report.findings.extend(mildest.into_iter().flatten());
     }
-    if !misspelt_kind(object, &unit.definitions(&object.group, None), unit, report) {
+    if !misspelt_kind(object, &unit.definitions(&object.group, None), unit, report)
+        && !by_catalog::check(object, version_of(object), unit, report)
+    {
         unchecked(object, unit, report);
     }
 }

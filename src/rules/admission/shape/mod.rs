@@ -1,5 +1,6 @@
 //! Whether the server knows an object's kind, and whether the object has the shape of that kind.
 
+mod by_catalog;
 mod custom_resource;
 mod unknown_field;
 mod unknown_kind;

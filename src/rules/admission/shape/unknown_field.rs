@@ -6,7 +6,7 @@ use crate::rules::prelude::*;
 use crate::schema::{self, Shape, Step, Suggestion, Versions};
 use crate::support::wording::listed;
 
-rule!(RULE = admission / "unknown-field");
+rule!(pub RULE = admission / "unknown-field");
 
 /// `versions` are those that do have the field.
 pub fn report(
@@ -58,7 +58,7 @@ pub fn report(
         .symptom("`kubectl apply` fails with a strict decoding error; a tool that does not validate drops the field");
 }
 
-fn position(mapping: Place) -> String {
+pub fn position(mapping: Place) -> String {
     match mapping.path() {
         path if path.is_empty() => "at the top level".into(),
         path => format!("in `{path}`"),
