@@ -4,6 +4,7 @@ use crate::model::{ConfigKind, Object, Place, Workload, gateway};
 
 pub const SECRETS_STORE_GROUP: &str = "secrets-store.csi.x-k8s.io";
 const CERTIFICATE_KEYS: [&str; 3] = ["tls.crt", "tls.key", "ca.crt"];
+const SEALED_PATCH: &str = "sealedsecrets.bitnami.com/patch";
 const TLS_TYPE: &str = "kubernetes.io/tls";
 
 /// Group, kind and the path to the name, for kinds that say no more about their Secret. `*` is each item of a list.
@@ -178,10 +179,18 @@ fn external_secret<'a>(spec: Place<'a>, own_name: Place<'a>) -> Option<Made<'a>>
     }
     let is_open = has_items(template.key("templateFrom")) || (keeps_fetched && has_items(spec.key("dataFrom")));
     let made = Made::secret(target.key("name")).filter(|it| !it.name.is_empty()).or_else(|| Made::secret(own_name))?;
+    let kind = match target.key("manifest").key("kind").text() {
+        None | Some("Secret") => ConfigKind::Secret,
+        Some("ConfigMap") => ConfigKind::ConfigMap,
+        Some(_) => return None,
+    };
+    // Without a template, the Secret gets the annotations of its maker.
+    let annotated = if template.exists() { template } else { spec.object.place() };
     (policy != Some("None")).then(|| Made {
+        kind,
         keys: (!is_open).then_some(keys),
         secret_type: template.key("type").text().or(Some("Opaque")),
-        is_anywhere: is_copied(template.key("metadata").key("annotations")),
+        is_anywhere: is_copied(annotated.key("metadata").key("annotations")),
         only_merges: policy == Some("Merge"),
         ..made
     })
@@ -190,7 +199,8 @@ fn external_secret<'a>(spec: Place<'a>, own_name: Place<'a>) -> Option<Made<'a>>
 fn sealed_secret<'a>(spec: Place<'a>, name: Place<'a>) -> Option<Made<'a>> {
     let template = spec.key("template");
     let keys = key_names(spec.key("encryptedData")).chain(key_names(template.key("data")));
-    let is_patch = name.object.annotation("sealedsecrets.bitnami.com/patch").is_some();
+    let asks_to_patch = |owner: Place| owner.key("metadata").key("annotations").key(SEALED_PATCH).exists();
+    let is_patch = asks_to_patch(template) || asks_to_patch(name.object.place());
     Some(Made {
         keys: (spec.key("encryptedData").exists() && !is_patch).then(|| keys.collect()),
         secret_type: template.key("type").text().or(Some("Opaque")),

@@ -167,12 +167,12 @@ impl<'a> Index<'a> {
         let at_hand =
             |namespace| made_by_those_of(self.origin, namespace).chain(made_by_those_of(Origin::Live, namespace));
         if let Some(made) = at_hand(namespace).next() {
-            return Lookup::Found(Config::Made(made));
+            return Lookup::Found(self.as_issued(made));
         }
         let is_before = |made: &Made| matches!(made.place.object.id.origin, Origin::Previous(_));
         let in_reach = || self.made_as(kind, namespace, name).filter(|made| !made.only_merges);
         match &Vec::from_iter(in_reach().filter(|made| !is_before(made)).take(2))[..] {
-            [only] if self.is_beside(only.place.object) => return Lookup::Found(Config::Made(only.clone())),
+            [only] if self.is_beside(only.place.object) => return Lookup::Found(self.as_issued(only.clone())),
             [_, ..] => return Lookup::Unknown(Unknown::Elsewhere),
             [] => {}
         }
@@ -209,6 +209,20 @@ impl<'a> Index<'a> {
         };
         let mut others = self.made_as(kind, namespace, name).filter(adds_to_it);
         others.find_map(|made| Some(Config::Made(made).key(key)).filter(|&it| it != Key::Absent)).unwrap_or(Key::Absent)
+    }
+
+    /// An ACME issuer returns no CA, so cert-manager writes none.
+    fn as_issued(&self, mut made: Made<'a>) -> Config<'a> {
+        let place = made.place;
+        let reference = place.object.place().key("spec").key("issuerRef");
+        let (group, kind) = (reference.key("group").text(), reference.key("kind").text());
+        let issuer = reference.key("name").text().and_then(|name| {
+            self.own.find(group.unwrap_or("cert-manager.io"), kind.unwrap_or("Issuer"), place.object.namespace(), name)
+        });
+        if issuer.is_some_and(|issuer| issuer.node.get_path(&["spec", "acme"]).is_some()) {
+            made.keys.iter_mut().for_each(|keys| keys.retain(|key| *key != "ca.crt"));
+        }
+        Config::Made(made)
     }
 
     pub fn is_at_hand(&self, object: &Object) -> bool {

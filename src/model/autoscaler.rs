@@ -49,6 +49,14 @@ impl<'a> Autoscaler<'a> {
         })
     }
 
+    /// Whether KEDA is told to adopt that HorizontalPodAutoscaler in place of making its own.
+    pub fn takes_over(&self, other: &Autoscaler) -> bool {
+        let name = self.object.node.get_path(&["spec", "advanced", "horizontalPodAutoscalerConfig", "name"]);
+        self.object.annotation("scaledobject.keda.sh/transfer-hpa-ownership") == Some("true")
+            && !other.is_keda
+            && name.and_then(|name| name.text()) == Some(&other.object.name)
+    }
+
     /// The fewest replicas, and where that is or would be written.
     pub fn least(&self) -> (i64, Place<'a>) {
         if self.is_keda { self.bound("minReplicaCount", 0) } else { self.bound("minReplicas", 1) }

@@ -27,7 +27,11 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
         sharing.iter().map(|other| other.object.id).collect()
     });
     let mut rivals = by_rank.iter().filter_map(|&id| Autoscaler::of(unit.object(id)));
-    if let Some(first) = rivals.find(|other| other.object.name != object.name || other.is_keda != autoscaler.is_keda) {
+    let is_rival = |other: &Autoscaler| {
+        let is_itself = other.object.name == object.name && other.is_keda == autoscaler.is_keda;
+        !is_itself && !autoscaler.takes_over(other) && !other.takes_over(&autoscaler)
+    };
+    if let Some(first) = rivals.find(is_rival) {
         if rank(&first) < rank(&autoscaler) {
             let message =
                 format!("{autoscaler} and {first} both scale {} {}", autoscaler.target_kind, autoscaler.target_name);

@@ -73,5 +73,9 @@ fn without_request<'a>(
     let is_measured = |name: &str| metric.container.is_none_or(|only| only.text() == Some(name));
     let mut measured =
         pod.containers.iter().filter(|it| it.role != ContainerRole::Init && is_measured(&it.container.name));
-    measured.find(|it| it.resources.request(metric.resource).is_none()).map(|it| it.container)
+    // Istio's injector completes a container of its own, requests included.
+    let is_injected = |image: Option<&str>| image == Some("auto");
+    measured
+        .find(|it| it.resources.request(metric.resource).is_none() && !is_injected(it.container.image.as_deref()))
+        .map(|it| it.container)
 }

@@ -1,6 +1,6 @@
 use super::metrics::resource_metrics;
 use crate::index::{Absence, NearMiss};
-use crate::model::Autoscaler;
+use crate::model::{Autoscaler, gateway};
 use crate::rules::prelude::*;
 
 check!(scaling / "hpa-target", object: check);
@@ -46,6 +46,7 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
             let ((least, _), (most, _)) = (autoscaler.least(), autoscaler.most());
             report.fact(target, format_args!("{autoscaler} scales it between {least} and {most} replicas"));
         }
+        Lookup::Absent(_) if is_made_for_gateway(&autoscaler, unit) => {}
         Lookup::Absent(absence) => {
             let absence = Absence { near_miss: of_other_kind(&autoscaler, unit).or(absence.near_miss), ..absence };
             report
@@ -59,6 +60,15 @@ fn check(autoscaler: Autoscaler, unit: &Index, report: &mut Report) {
         }
         Lookup::Unknown(unknown) => report.unknown(autoscaler.object, format_args!("{kind} {name}: {unknown}")),
     }
+}
+
+/// Istio and others run each Gateway as a Deployment named `GATEWAY-CLASS`.
+fn is_made_for_gateway(autoscaler: &Autoscaler, unit: &Index) -> bool {
+    let name = autoscaler.target_name;
+    name.match_indices('-').any(|(end, _)| {
+        let found = unit.own.find(gateway::GROUP, "Gateway", autoscaler.object.namespace(), &name[..end]);
+        found.and_then(|gateway| gateway.place().key("spec").key("gatewayClassName").text()) == Some(&name[end + 1..])
+    })
 }
 
 /// A workload of that name but another kind; else the namespace's only one, if nothing scales it.
