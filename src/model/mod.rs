@@ -13,6 +13,7 @@ mod place;
 pub mod pool;
 pub mod rollout;
 pub mod shell;
+pub mod well_known;
 mod workload;
 
 pub use autoscaler::Autoscaler;
@@ -22,7 +23,7 @@ pub use config_reference::{ConfigKind, ConfigReference, ConfigUse};
 pub use cursor::At;
 pub(crate) use cursor::at;
 pub use image::Image;
-pub use kinds::Kind;
+pub use kinds::{Kind, is_cluster_scoped};
 pub use object::{LAST_APPLIED, Object, ObjectId, Origin, has_placeholder};
 pub use place::{FieldName, Place};
 pub use workload::{ContainerRole, Controller, DEFAULT_GRACE_SECONDS, Workload};

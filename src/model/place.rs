@@ -79,6 +79,26 @@ impl<'a> Place<'a> {
         entries.filter(|entry| !entry.value.is_null()).map(move |entry| (entry.name(), self.enter(entry)))
     }
 
+    /// The places that exist at the end of `path`: keys with spaces between them, and `*` for each item or entry.
+    pub fn along(self, path: &'a str) -> Vec<Self> {
+        let mut places = vec![self];
+        for step in path.split(' ') {
+            let children = |place: Self| place.items().chain(place.entries().map(|(_, child)| child));
+            places = match step {
+                "*" => places.into_iter().flat_map(children).collect(),
+                key => places.into_iter().map(|place| place.key(key)).filter(|place| place.exists()).collect(),
+            };
+        }
+        places
+    }
+
+    /// Calls `visit` with this place and each one below it, and with the nearest key above that.
+    pub fn walk(self, key: &'a str, visit: &mut impl FnMut(&'a str, Self)) {
+        visit(key, self);
+        self.items().for_each(|item| item.walk(key, visit));
+        self.entries().for_each(|(key, child)| child.walk(key, visit));
+    }
+
     /// The place of a field that is known to be absent.
     pub fn lacking(self, name: &'a str) -> Self {
         self.step(name, None)

@@ -12,6 +12,7 @@ mod helm;
 mod kustomize;
 mod layers;
 mod long_lists;
+mod operators;
 mod placement;
 mod pods;
 mod policies;

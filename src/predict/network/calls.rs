@@ -28,26 +28,28 @@ struct Address<'a> {
 }
 
 pub fn calls<'a, 'u: 'a>(unit: &Index<'u>, workload: &Workload<'a>) -> Vec<Call<'a>> {
+    let settings = settings(unit, workload, Clue::Address).into_iter();
+    settings.flat_map(|setting| calls_in(unit, setting, workload.object.namespace())).collect()
+}
+
+/// Those of one setting of a program that runs in `namespace`.
+pub fn calls_in<'a, 'u: 'a>(unit: &Index<'u>, setting: Setting<'a>, namespace: Option<&str>) -> Vec<Call<'a>> {
     let mut calls = Vec::new();
-    for setting in settings(unit, workload, Clue::Address) {
-        let is_address = setting.is_address();
-        let is_separator =
-            |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '=' | '"' | '\'' | '[' | ']' | '<' | '>');
-        for line in setting.text.lines().filter(|line| !line.trim_start().starts_with('#')) {
-            let is_called = LazyCell::new(|| may_be_called(setting.name) && may_be_called(line));
-            // Without one of these a word is an address only by the name of its variable.
-            let words =
-                line.split(is_separator).filter(|word| is_address || word.bytes().any(|it| b":.".contains(&it)));
-            for Address { host, port, has_scheme } in words.filter_map(address) {
-                let is_surely_one = has_scheme || is_address || without_cluster_suffix(host).is_some();
-                if !is_surely_one && port.is_none() {
-                    continue;
-                }
-                let service = service_named(unit, host, workload.object.namespace());
-                let is_its_port = service.is_some_and(|it| service_ports(it).any(|own| Some(own.port) == port));
-                if (is_surely_one || is_its_port) && *is_called {
-                    calls.push(Call { setting, host, port, service });
-                }
+    let is_address = setting.is_address();
+    let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '=' | '"' | '\'' | '[' | ']' | '<' | '>');
+    for line in setting.text.lines().filter(|line| !line.trim_start().starts_with('#')) {
+        let is_called = LazyCell::new(|| may_be_called(setting.name) && may_be_called(line));
+        // Without one of these a word is an address only by the name of its variable.
+        let words = line.split(is_separator).filter(|word| is_address || word.bytes().any(|it| b":.".contains(&it)));
+        for Address { host, port, has_scheme } in words.filter_map(address) {
+            let is_surely_one = has_scheme || is_address || without_cluster_suffix(host).is_some();
+            if !is_surely_one && port.is_none() {
+                continue;
+            }
+            let service = service_named(unit, host, namespace);
+            let is_its_port = service.is_some_and(|it| service_ports(it).any(|own| Some(own.port) == port));
+            if (is_surely_one || is_its_port) && *is_called {
+                calls.push(Call { setting, host, port, service });
             }
         }
     }
@@ -97,6 +99,12 @@ impl<'a> Call<'a> {
     /// Whether only the cluster's DNS knows the name.
     pub fn is_cluster_name(&self) -> bool {
         self.service.is_some() || without_cluster_suffix(self.host).is_some()
+    }
+
+    /// The Service's namespace and name, if the host ends in `.svc` or the cluster's suffix.
+    pub fn qualified_name(&self) -> Option<(&'a str, &'a str)> {
+        let mut labels = without_cluster_suffix(self.host)?.rsplit('.');
+        labels.next().zip(labels.next())
     }
 
     /// The port that is written, or the only one that the Service has.

@@ -17,7 +17,7 @@ mod settings;
 
 pub use attachment::{Attachment, Refusal, admits, any_of, attach, find_parent, kinds_carried};
 pub use backends::{Backend, Share, backends};
-pub use calls::{Call, calls};
+pub use calls::{Call, calls, calls_in};
 pub use entries::{all_routes, backends_to};
 pub use grants::find_grant;
 pub use isolation::{any_isolating, has_policies, isolating};

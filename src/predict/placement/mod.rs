@@ -5,6 +5,7 @@
 
 mod capacity;
 mod contradiction;
+mod disks;
 mod explain;
 mod filters;
 mod fit;
@@ -25,6 +26,7 @@ mod trial;
 mod verdict;
 
 pub use contradiction::contradiction;
+pub use disks::disk_of;
 pub use node::HOSTNAME;
 pub use shelves::Volumes;
 pub use storage::{Binding, Lack, bind, claims_to_make, default_class};

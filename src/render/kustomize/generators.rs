@@ -60,7 +60,7 @@ impl Layer<'_> {
         if entry.given("name").is_none() {
             return refuse(&FIELD, span, "this generator has no `name`", "add one");
         }
-        let Some(pairs) = self.pairs_of(entry)? else { return Ok(()) };
+        let Some(pairs) = self.pairs_of(entry, kind == "Secret")? else { return Ok(()) };
         let options = || shared_options.into_iter().chain(entry.get("options"));
         let names = ["name", "namespace"].into_iter().filter(|name| entry.given(name).is_some());
         let mut metadata = Node::map(names.filter_map(|name| entry.entry(name)).cloned(), span);
@@ -95,7 +95,7 @@ impl Layer<'_> {
     }
 
     /// `None` when a source is not read, since part of an object would pass for the whole.
-    fn pairs_of(&mut self, entry: &Node) -> Outcome<Option<Vec<Pair>>> {
+    fn pairs_of(&mut self, entry: &Node, is_secret: bool) -> Outcome<Option<Vec<Pair>>> {
         let mut pairs = Vec::new();
         for source in entry.each("envs").iter().chain(entry.given("env").filter(|_| !self.is_in_plugin)) {
             let Some(path) = self.file(source.text().unwrap_or_default(), source.span())? else { return Ok(None) };
@@ -140,7 +140,11 @@ impl Layer<'_> {
                 return refuse(&FIELD, span, "a file is written `PATH` or `KEY=PATH`", "remove the other `=`");
             }
             let Some(path) = self.file(path, span)? else { return Ok(None) };
-            pairs.push(Pair { key: new_key(key, span), value: self.builder.files.bytes(&path, span)?, span });
+            // A fault in a document is shown in its own file.
+            let is_document = [".yaml", ".yml", ".json"].iter().any(|ending| key.ends_with(ending));
+            let file = (is_document && !is_secret).then(|| self.builder.files.source(&path, span).ok()).flatten();
+            let value = self.builder.files.bytes(&path, span)?;
+            pairs.push(Pair { key: new_key(key, span), value, span: file.map_or(span, |file| file.start()) });
         }
         let mut seen = HashMap::default();
         for Pair { key, .. } in &pairs {

@@ -3,8 +3,11 @@
 mod access;
 mod builtin;
 mod duplicate_object;
+mod field_conflict;
 mod missing_namespace;
+mod operator_refuses;
 mod policy;
+mod rbac_grants_nothing;
 mod shape;
 
 pub use builtin::Misreading;

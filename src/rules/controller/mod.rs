@@ -5,6 +5,7 @@ mod missing_priority_class;
 mod missing_runtime_class;
 mod missing_service_account;
 mod name_too_long;
+mod operator_reference;
 mod pod_contradicts_class;
 mod pod_security;
 mod quota_blocks_rollout;

@@ -2,6 +2,7 @@
 
 mod claim_cannot_bind;
 mod claim_for_one_pod;
+mod class_cannot_share;
 mod daemon_set_runs_nowhere;
 mod missing_claim;
 mod no_node_fits;

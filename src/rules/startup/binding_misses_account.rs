@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use k8s_openapi::api::rbac::v1::{ClusterRoleBinding, RoleBinding, Subject};
 
 use crate::diagnostic::Severity;
+use crate::index::{FEW, Store};
 use crate::model::{Kind, Place, has_placeholder};
 use crate::rules::prelude::*;
 use crate::support::spelling;
@@ -13,6 +14,8 @@ check!(startup / "binding-misses-account", unit: check);
 const KINDS: [&str; 2] = [RoleBinding::KIND, ClusterRoleBinding::KIND];
 /// A subject that names nothing is compared with each unbound account, so only so many pairs are tried.
 const MOST_COMPARISONS: usize = 100_000;
+
+const SYMPTOM: &str = "the program's requests to the API server are refused with `forbidden`, often as it starts";
 
 /// A ServiceAccount, which may or may not exist.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,6 +56,10 @@ fn check(unit: &Index, report: &mut Report) {
         let mut misses = candidates.filter_map(|it| Some((it, Miss::between(subject, &it, exists)?)));
         if let Some((workload, miss)) = misses.find(|(it, _)| !granted.contains(&(account_of(it), role_of(subject)))) {
             miss.report(subject, &workload, report);
+        } else if let Some(namesake) = namesake_elsewhere(subject, unit)
+            && !granted.contains(&(Account { namespace: namesake.namespace(), ..named }, role_of(subject)))
+        {
+            report_namespace(subject, namesake, report);
         }
     }
 }
@@ -61,6 +68,36 @@ fn subjects_of(binding: &Object) -> impl Iterator<Item = At<'_, Subject>> {
     let local = binding.typed::<RoleBinding>().map(|binding| at!(binding.subjects));
     let subjects = local.or_else(|| binding.typed::<ClusterRoleBinding>().map(|binding| at!(binding.subjects)));
     subjects.into_iter().flat_map(|subjects| subjects.items())
+}
+
+/// For a subject in a namespace that nothing in sight uses: an account of its name, or a release that would make one,
+/// in the binding's own unit.
+fn namesake_elsewhere<'a>(subject: At<Subject>, unit: &Index<'a>) -> Option<&'a Object> {
+    let namespace = subject.value.namespace.as_deref().filter(|_| subject.kind == "ServiceAccount")?;
+    let is_known =
+        |store: &Store| store.has_objects_in(namespace) || store.find("", "Namespace", None, namespace).is_some();
+    let is_built_in = namespace == "default" || namespace.starts_with("kube-") || namespace.starts_with("openshift");
+    // Only a deployer shows that these files are meant to hold every namespace.
+    if is_built_in || !unit.unit_of(subject.object()).has_deployer() || unit.in_sight().any(is_known) {
+        return None;
+    }
+    let makers = [("", "ServiceAccount"), ("helm.toolkit.fluxcd.io", "HelmRelease")];
+    let mut namesakes =
+        makers.into_iter().flat_map(|(group, kind)| unit.own.named(group, kind, &subject.name).take(FEW));
+    namesakes.find(|object| {
+        let installs_there = object.place().key("spec").key("targetNamespace").exists();
+        object.shares_unit_with(subject.object()) && object.namespace.is_some() && !installs_there
+    })
+}
+
+fn report_namespace(subject: At<Subject>, namesake: &Object, report: &mut Report) {
+    let (binding, home) = (subject.object(), namesake.namespace().unwrap_or_default());
+    let message = format!("{binding} grants its role to {} in a namespace that nothing else names", subject.name);
+    report
+        .warning(at!(subject.namespace), message)
+        .related(namesake, format!("{namesake} is in {home}"))
+        .symptom(SYMPTOM)
+        .help(format!("give the subject `namespace: {home}`"));
 }
 
 fn account_of<'a>(workload: &Workload<'a>) -> Account<'a> {
@@ -127,7 +164,7 @@ impl Miss {
             )
             .label("no Pod runs as this")
             .related(account, format!("runs as ServiceAccount {runs_as}"))
-            .symptom("the program's requests to the API server are refused with `forbidden`, often as it starts")
+            .symptom(SYMPTOM)
             .confirm(
                 workload
                     .object

@@ -3,7 +3,9 @@
 mod binding_misses_account;
 mod command_not_split;
 mod container_exits_at_once;
+mod embedded_syntax;
 mod floating_image_tag;
+mod image_needs;
 mod image_never_pulled;
 mod init_never_ends;
 mod invalid_image;

@@ -18,6 +18,7 @@ mod reference_grant_missing;
 mod route_match_shadowed;
 mod route_not_accepted;
 mod route_without_backend;
+mod service_address;
 mod service_selects_idle_pods;
 mod service_selects_no_pod;
 mod service_selects_stray_pods;
