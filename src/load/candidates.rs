@@ -103,7 +103,8 @@ impl Candidate {
         let is_tested = !release.has_final_values && !project.options.helm.is_disabled;
         let test = |path: PathBuf| {
             let name = project.tree.name_of(&path);
-            let release = Release { values: vec![Values::File(path)], has_final_values: true, ..release.clone() };
+            let release =
+                Release { values: vec![Values::File(path)], has_final_values: true, is_test: true, ..release.clone() };
             let mut test = Self::new(project, folder, UnitKind::Chart, vec![Source::Chart(release)]);
             (test.plan.unit.identity, test.plan.unit.name) = (name.clone(), name);
             test.plan.unit.is_test = true;

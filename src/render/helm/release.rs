@@ -44,6 +44,8 @@ pub struct Release {
     pub settings: Vec<Setting>,
     /// It is installed with exactly these values, so a template that asks for another is a fault.
     pub has_final_values: bool,
+    /// The values are those of one of the chart's own tests.
+    pub is_test: bool,
     pub installer: Installer,
     /// The line that names a chart from elsewhere. Findings in that chart's own text point here.
     pub fetched_for: Option<Span>,

@@ -6,10 +6,16 @@ use std::str::Chars;
 use super::release::Setting;
 use crate::render::template::{Data, Machine, Map, Value};
 use crate::source::{Author, Doubt, Span, Written};
+use crate::yaml::{Entry, Node};
 
 /// Helm's own bounds.
 const LARGEST_INDEX: usize = 65_536;
 const DEEPEST_PATH: usize = 30;
+
+enum Given {
+    One(String),
+    List(Vec<String>),
+}
 
 enum Step {
     Key(String),
@@ -24,26 +30,46 @@ pub fn apply(setting: &Setting, values: &Map, chart: Span, machine: &mut Machine
     while rest.peek().is_some() {
         let path = read_path(&mut rest)?;
         let origin = machine.record(written);
-        let typed = |text: String| Value { data: typed(text, setting.is_text), origin, doubt: Doubt::NONE };
-        let value = if rest.next_if_eq(&'{').is_some() {
-            let mut items = Vec::new();
-            loop {
-                let (item, stop) = read_until(&mut rest, ",}");
-                items.push(typed(item));
-                match stop {
-                    Some('}') => break,
-                    Some(_) => {}
-                    None => return Err("a list must end with `}`".into()),
-                }
-            }
-            rest.next_if_eq(&',');
-            Value { origin, ..Value::list(items) }
-        } else {
-            typed(read_until(&mut rest, ",").0)
+        let scalar = |text: String| Value { data: typed(text, setting.is_text), origin, doubt: Doubt::NONE };
+        let value = match read_value(&mut rest)? {
+            Given::One(text) => scalar(text),
+            Given::List(items) => Value { origin, ..Value::list(items.into_iter().map(scalar).collect()) },
         };
         put(Some(values.clone().into()), &path, value, machine)?;
     }
     Ok(())
+}
+
+/// The keys that it sets, as documents with empty values.
+pub fn outlines(setting: &Setting, chart: Span) -> Vec<Node> {
+    let (span, mut rest) = (setting.span.unwrap_or(chart), setting.assignment.chars().peekable());
+    let around = |inner: Node, step: &Step| match step {
+        Step::Key(key) => Node::map([Entry::new(key.as_str(), inner)], span),
+        Step::Index(_) => Node::list([inner], span),
+    };
+    let mut documents = Vec::new();
+    while let (Ok(path), Ok(_)) = (read_path(&mut rest), read_value(&mut rest)) {
+        documents.push(path.iter().rev().fold(Node::string("", span), around));
+    }
+    documents
+}
+
+fn read_value(rest: &mut Peekable<Chars>) -> Result<Given, String> {
+    if rest.next_if_eq(&'{').is_none() {
+        return Ok(Given::One(read_until(rest, ",").0));
+    }
+    let mut items = Vec::new();
+    loop {
+        let (item, stop) = read_until(rest, ",}");
+        items.push(item);
+        match stop {
+            Some('}') => break,
+            Some(_) => {}
+            None => return Err("a list must end with `}`".into()),
+        }
+    }
+    rest.next_if_eq(&',');
+    Ok(Given::List(items))
 }
 
 /// The text, and the sign that ended it. A backslash takes the next character as it is.

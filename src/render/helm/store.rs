@@ -13,6 +13,7 @@ use super::refusal::{NOT_CHECKED, Refusal, refusal, unchecked, unreadable};
 use crate::source::{Encoding, EntryKind, FileId, FileTree, SourceFile, is_within};
 use crate::support::limits;
 
+pub const OUTSIDE: &str = "it lies outside the project";
 const IGNORE_FILE: &str = ".helmignore";
 
 /// By path within the chart.
@@ -100,7 +101,7 @@ pub fn barred(tree: &FileTree, path: &Path, error: &io::Error) -> Refusal {
 pub fn resolve_within(tree: &FileTree, path: &Path, bounds: &Path) -> io::Result<EntryKind> {
     let real = tree.filesystem.real_path(path)?;
     if !is_within(&real, bounds) && !tree.filesystem.real_path(bounds).is_ok_and(|bounds| is_within(&real, &bounds)) {
-        return Err(io::Error::other("it lies outside the project"));
+        return Err(io::Error::other(OUTSIDE));
     }
     tree.filesystem.kind(&real)
 }

@@ -10,8 +10,8 @@ use super::meaning::{Meaning, Place, meaning};
 use super::part::Part;
 use super::readers;
 use super::release::Setting;
-use super::secrecy;
 use super::values::ValuesFile;
+use super::{secrecy, setting};
 use crate::diagnostic::{Diagnostic, Fix, Severity, rule};
 use crate::render::template::{ITEMS, Machine, Tree, Use};
 use crate::source::{Sources, Span, Written};
@@ -57,8 +57,9 @@ pub fn findings(
     settings: &[Setting],
     evidence: &Evidence,
 ) -> Vec<Diagnostic> {
+    let outlines: Vec<Node> = settings.iter().flat_map(|given| setting::outlines(given, root.requested_at)).collect();
     let mut keys = Keys { sources: helm.tree.sources, tree: Tree::default(), entries: HashMap::default() };
-    given.iter().flat_map(|file| &file.documents).for_each(|document| keys.add(0, document));
+    given.iter().flat_map(|file| &file.documents).chain(&outlines).for_each(|document| keys.add(0, document));
     // What a chart says to its dependencies are given values too.
     let own =
         root.chart.values.iter().filter(|_| !root.is_foreign).flat_map(|file| &file.documents).flat_map(Node::entries);
@@ -104,7 +105,8 @@ pub fn findings(
                 .any(|word| word.len() > 1 && word.starts_with('&') && word != "&&")
         };
         for entry in keys.entries[key].iter().filter(|entry| {
-            !search.used.contains(&entry.key.span()) && (matches!(meant, Some(Meaning::Name(_))) || !has_anchor(entry))
+            (!has_own_place(entry) || !search.used.contains(&entry.key.span()))
+                && (matches!(meant, Some(Meaning::Name(_))) || !has_anchor(entry))
         }) {
             secrecy::hide_strings(&entry.value, helm.tree.sources.file(entry.value.span().file));
             if findings.iter().rev().take(64).all(|known: &Diagnostic| known.span != entry.key.span()) {
@@ -152,6 +154,11 @@ impl<'p> Search<'p> {
     }
 }
 
+/// The keys of a setting all share its span.
+fn has_own_place(entry: &Entry) -> bool {
+    entry.key.span() != entry.value.span()
+}
+
 fn finding(place: &Place, entry: &Entry, meant: Option<&Meaning>) -> Diagnostic {
     let path = place
         .path
@@ -174,7 +181,7 @@ fn finding(place: &Place, entry: &Entry, meant: Option<&Meaning>) -> Diagnostic 
             Some(Meaning::Path(_)) => "move the key; its indentation may be off",
             None => "remove the key, or look up in the chart's values.yaml what has taken its place",
         });
-    if let Some(Meaning::Name(name)) = meant {
+    if let Some(Meaning::Name(name)) = meant.filter(|_| has_own_place(entry)) {
         finding.fix = Some(Fix::replace(entry.key.span(), entry.name(), name.as_str()).unsafe_to_assume());
     }
     finding.path = Some(path);

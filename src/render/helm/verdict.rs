@@ -2,13 +2,15 @@
 
 use super::refusal::{Refusal, refusal, unchecked};
 use super::secrecy::is_secret_name;
-use crate::diagnostic::Diagnostic;
+use super::store::OUTSIDE;
+use crate::diagnostic::{Diagnostic, move_to_source};
 use crate::render::template::{Failure, Fault};
 use crate::render::{Cause, Gap, Rendering};
 use crate::source::{Author, Doubt, Provenance, Role, Sources, Span, marks_within};
 use crate::support::wording::clip;
 use crate::yaml::ParseError;
 
+pub const OTHER_VERSION: &str = "if that is not the cluster's version, pass --kube-version";
 const LONGEST_SHOWN_LINE: usize = 120;
 
 pub struct Stop {
@@ -123,7 +125,7 @@ impl Stop {
         let action = printed
             .map(|mark| mark.template)
             .filter(|_| is_literal_line || printed.is_some_and(|mark| mark.role == Role::Serialized));
-        crate::diagnostic::move_to_source(&mut finding, sources);
+        move_to_source(&mut finding, sources);
         if let Some((action, trail)) = action.zip(output.trail()).filter(|(action, _)| *action != finding.span) {
             if is_literal_line {
                 *finding = finding.with_related(action, "this writes the text before it");
@@ -136,7 +138,9 @@ impl Stop {
 
     /// `lacks` is what the release is known to be rendered without.
     pub fn report(mut self, lacks: Option<Cause>, rendering: &mut Rendering) {
+        let is_outside = self.findings.first().is_some_and(|first| first.message.ends_with(OUTSIDE));
         let cause = match lacks {
+            _ if is_outside => Cause::OutsideProject,
             _ if self.is_certain => Cause::Fault,
             Some(Cause::Dependency) => return,
             _ if self.doubt.has(Doubt::STAND_IN | Doubt::RELEASE_NAME) => Cause::Values,
@@ -149,6 +153,10 @@ impl Stop {
         }
         let first = self.findings.swap_remove(0);
         let reason = match lacks {
+            _ if is_outside => "the chart is not rendered",
+            _ if first.help.as_deref() == Some(OTHER_VERSION) => {
+                "the chart is for another cluster, so pass --kube-version"
+            }
             _ if self.doubt.has(Doubt::CLUSTER) => "the chart asks the cluster for something, so pass --cluster",
             _ if !self.doubt.has(Doubt::UNSET) || lacks.is_none() => {
                 "the chart fails on a name or a value that is only known at install"

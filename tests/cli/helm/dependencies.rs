@@ -72,3 +72,12 @@ fn charts_that_depend_on_each_other_are_refused() {
     );
     assert!(project.findings(&["shop"])[0].starts_with("error past-limit"));
 }
+
+#[test]
+fn a_file_of_crds_that_two_charts_bring_is_no_duplicate() {
+    let project = umbrella("https://example.com", "");
+    project.write("shop/charts/db/Chart.yaml", INNER);
+    project.write("shop/crds/shared.yaml", config_map(""));
+    project.write("shop/charts/db/crds/shared.yaml", config_map(""));
+    assert_eq!((project.findings(&[]).len(), rendered(&project, &["shop"]).as_array().map(Vec::len)), (0, Some(2)));
+}

@@ -105,3 +105,12 @@ fn no_helm_leaves_a_chart_partly_checked() {
     assert!(project.findings(&["--no-helm"]).is_empty() && gaps(&project, &["--no-helm"]).contains("--no-helm"));
     assert_eq!(project.run(&["check", "--values", "absent.yaml"]).status, 2);
 }
+
+#[test]
+fn a_chart_for_another_cluster_fails_only_where_it_is_installed() {
+    let project = chart(&config_map(""), "");
+    project.write("shop/Chart.yaml", format!("{CHART}kubeVersion: <1.20.0\n"));
+    project.write("shop/ci/test-values.yaml", "{}\n");
+    assert!(project.findings(&[]).is_empty() && gaps(&project, &[]).contains("--kube-version"));
+    assert_eq!(project.findings(&["--set", "a=b"]), ["error helm-template shop/Chart.yaml:4"]);
+}

@@ -69,7 +69,9 @@ fn a_link_out_of_the_project_is_not_read() {
         std::os::unix::fs::symlink(outside.path().join("private"), project.path().join(link)).unwrap();
         let run = project.run(&[&["check"], arguments].concat());
         assert!(
-            run.status == 1 && run.stdout.contains("outside the project") && !run.stdout.contains("hunter2"),
+            run.stdout.contains("Partly checked")
+                && run.stdout.contains("outside the project")
+                && !run.stdout.contains("hunter2"),
             "{}",
             run.stdout
         );

@@ -110,3 +110,39 @@ fn argo_fills_in_its_variables_and_takes_no_values_of_another_repository() {
         assert_eq!(project.findings(&[]).len(), count);
     }
 }
+
+#[test]
+fn the_key_of_a_setting_is_checked_too() {
+    let project = chart(&config_map("  a: x{{ .Values.pool.depth }}"), "");
+    assert_eq!(project.findings(&["--set", "pool.depth=1"]), [""; 0]);
+    assert_eq!(
+        project.findings(&["--set", "other={a,b},pool.dept=1"]),
+        ["warning helm-unused-value shop/Chart.yaml:1"]
+    );
+    project.write("app.yaml", application("      parameters:\n      - {name: pool.dept, value: '1'}"));
+    assert_eq!(project.findings(&[]), ["warning helm-unused-value app.yaml:12"]);
+}
+
+#[test]
+fn each_keyword_of_a_schema_passes_one_value_and_refuses_its_twin() {
+    let rows = [
+        (r#"{"type": "integer"}"#, "2", "2.5"),
+        (r#"{"enum": [1.0, "a"]}"#, "1", "b"),
+        (r#"{"pattern": "^\\d+$", "maxLength": 2}"#, "'12'", "'123'"),
+        (r#"{"items": {"minimum": 1}, "minItems": 1}"#, "[1]", "[1, 0]"),
+        (r#"{"required": ["a"], "properties": {"a": {}}, "additionalProperties": false}"#, "{a: 1}", "{a: 1, b: 2}"),
+        (r#"{"oneOf": [{"type": "number"}, {"type": "integer"}]}"#, "1.5", "1"),
+        (r#"{"anyOf": [{"type": "string"}, {"not": {"const": 1}}]}"#, "2", "1"),
+        (r##"{"$ref": "#/$defs/switch"}"##, "true", "text"),
+        (r#"{"$ref": "https://example.com/other.json", "type": "string"}"#, "text", "1"),
+    ];
+    for (schema, fitting, other) in rows {
+        let project = chart(&config_map("  a: {{ toJson .Values.key | quote }}"), "");
+        let whole = format!(r#"{{"$defs": {{"switch": {{"type": "boolean"}}}}, "properties": {{"key": {schema}}}}}"#);
+        project.write("shop/values.schema.json", whole);
+        for (value, expected) in [(fitting, &[][..]), (other, &["error helm-values-schema prod.yaml:1"])] {
+            project.write("prod.yaml", format!("key: {value}\n"));
+            assert_eq!(project.findings(&["--values", "prod.yaml"]), expected, "{schema} {value}");
+        }
+    }
+}

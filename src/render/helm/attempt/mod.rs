@@ -11,7 +11,7 @@ use super::refusal::{Refusal, refusal};
 use super::release::{Installer, Release};
 use super::schema::Unusable;
 use super::values::ValuesFile;
-use super::verdict::Stop;
+use super::verdict::{OTHER_VERSION, Stop};
 use super::{Helm, coalesce, setting};
 use crate::render::template::{Budget, Constraints, Data, Failure, Machine, Map, Text, Value, Version};
 use crate::render::{Cause, Gap, Rendering};
@@ -133,8 +133,9 @@ impl<'a, 's> Attempt<'a, 's> {
             let [major, minor, _] = version.numbers;
             let mut refused =
                 refusal(span, format!("the chart asks for Kubernetes {range}, and the cluster has {major}.{minor}"));
-            refused.help = Some("if that is not the cluster's version, pass --kube-version".into());
+            refused.help = Some(OTHER_VERSION.into());
             // Nothing says that a chart which nobody installs is meant for this cluster.
+            self.lacks = self.lacks.or(release.is_test.then_some(Cause::Values));
             return Err(Halt::Stop(Stop { doubt: Doubt::UNSET, is_certain: false, ..refused.into() }));
         }
         if !release.skips_schema {
