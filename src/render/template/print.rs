@@ -65,6 +65,8 @@ impl Machine<'_, '_> {
                 }
                 out.string.push(']');
             }
+            // A whole dot is printed only by mistake. Go puts addresses in that text, so nothing can depend on it.
+            Data::Object(object) if depth > 0 && object.kind() == "map" => out.push("map[]", self.own_mark()),
             Data::Object(object) if object.type_name() == "[]uint8" && format.verb == 'v' => {
                 out.push("[", self.mark_of(value, Role::Printed));
                 for (position, byte) in object.printed().unwrap_or_default().bytes().iter().enumerate() {
