@@ -13,6 +13,7 @@ use crate::render::helm::{CHART_FILE, Helm, Release, VALUES_FILE, Values};
 use crate::render::kustomize::KUSTOMIZATION_NAMES;
 use crate::render::{Cause, Gap, Rendering};
 use crate::source::{EntryKind, FileTree};
+use crate::support::workers;
 
 const OWN_FOLDERS: [&str; 4] = ["templates", "charts", "crds", "ci"];
 const OWN_FILES: [&str; 2] = [CHART_FILE, "requirements.yaml"];
@@ -105,6 +106,7 @@ pub fn render_alone(tree: &FileTree, root: &Path, chart: &Path, options: &Option
         |unit: &UnitOptions| tree.filesystem.real_path(&tree.absolute(&unit.path)).is_ok_and(|path| path == chart);
     let listed: Vec<_> = (0..options.units.len()).filter(|position| is_this_chart(&options.units[*position])).collect();
     let position = listed.first().copied().filter(|_| listed.len() == 1);
+    workers::work_alone();
     let helm = Helm::new(tree, root, options);
     let mut release =
         helm.with_user_values(release_of(tree, chart, position.map(|position| &options.units[position]), options));
@@ -115,6 +117,6 @@ pub fn render_alone(tree: &FileTree, root: &Path, chart: &Path, options: &Option
     if helm.is_library(chart) {
         rendering.gaps.push(Gap::new(Cause::Fault, "a library chart cannot be installed"));
     }
-    crate::support::workers::release(helm);
+    workers::release(helm);
     rendering
 }

@@ -43,6 +43,11 @@ pub fn expect_work(bytes: usize) {
     }
 }
 
+/// For a run that is one job, however much it reads.
+pub fn work_alone() {
+    EXPECTED_BYTES.store(WORTHWHILE_BYTES, Ordering::Relaxed);
+}
+
 pub fn start() {
     let starter = current_core();
     for worker in WAITING.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {

@@ -88,7 +88,7 @@ pub fn findings(
         return Vec::new();
     }
     let search = Search::run(&keys, &start);
-    let mut findings = Vec::new();
+    let (mut findings, mut reported) = (Vec::new(), HashSet::default());
     for (place, name, key, how) in &search.unread {
         let files = |key: usize| keys.entries.get(&key).into_iter().flatten().map(|entry| entry.key.span().file);
         let meant =
@@ -109,7 +109,7 @@ pub fn findings(
                 && (matches!(meant, Some(Meaning::Name(_))) || !has_anchor(entry))
         }) {
             secrecy::hide_strings(&entry.value, helm.tree.sources.file(entry.value.span().file));
-            if findings.iter().rev().take(64).all(|known: &Diagnostic| known.span != entry.key.span()) {
+            if reported.insert((entry.key.span(), entry.name())) {
                 findings.push(finding(place, entry, meant.as_ref()));
             }
         }
