@@ -72,7 +72,9 @@ fn check_port(call: &Call, report: &mut Report) -> Option<()> {
     let is_surely_it = call.qualified_name().is_none() || service.object().namespace.is_some();
     // The name of a headless Service stands for its Pods, and an alias has no ports of its own.
     let is_open = service.is_headless() || service.is_of_type("ExternalName");
-    if is_surely_it && !is_open && service_ports(service).all(|own| own.port != port) {
+    // A file may add the port further on, as nginx does to a variable.
+    let is_whole = || !call.setting.is_bulk || call.setting.text.contains(&format!("{}:{port}", call.host));
+    if is_surely_it && !is_open && service_ports(service).all(|own| own.port != port) && is_whole() {
         let ports = listed(service_ports(service).map(|own| own.port));
         report
             .warning(

@@ -1,4 +1,5 @@
 use super::{assert_twins, object, orders};
+use crate::project::Project;
 
 const WARNING: &str = "warning operator-reference";
 const NOTE: &str = "note operator-reference";
@@ -81,4 +82,15 @@ fn an_ingress_route_names_a_service_and_its_port() {
         &(orders() + &object("traefik.io/v1alpha1 IngressRoute web", spec)),
         &[("http", "8080", WARNING), ("orders", "order", WARNING), ("orders", "api@internal", "")],
     );
+}
+
+#[test]
+fn snippets_of_a_manual_are_not_held_against_each_other() {
+    let store = object("external-secrets.io/v1 SecretStore vault", "");
+    let user = object("external-secrets.io/v1 ExternalSecret web", "spec: {secretStoreRef: {name: valut}}");
+    let project = Project::with(&[("store.yaml", &store), ("user.yaml", &user)]);
+    let is_warned = || project.findings(&[]).contains(&format!("{WARNING} user.yaml:5"));
+    assert!(is_warned());
+    project.write("other-store.yaml", &store);
+    assert!(!is_warned());
 }

@@ -43,7 +43,11 @@ fn a_call_names_a_service_and_one_of_its_ports() {
 #[test]
 fn a_config_map_is_read_for_calls_whoever_mounts_it() {
     let config = object("v1 ConfigMap sources", "data: {sources.ini: 'url = http://orders.shop.svc:80'}");
-    let faults = [(":80", ":9090", "warning service-address"), (".shop.svc:80", ":9090", "")];
+    let faults = [
+        (":80", ":9090", "warning service-address"),
+        (".shop.svc:80", ":9090", ""),
+        ("http://orders.shop.svc:80", "https://orders.shop.svc", ""),
+    ];
     assert_twins(&(orders() + &config), &faults);
 }
 

@@ -7,6 +7,7 @@ mod secret_stores;
 mod table;
 
 use self::table::{REFERENCES, Reference, Target};
+use crate::diagnostic::Severity;
 use crate::model::{ConfigKind, Place};
 use crate::rules::prelude::*;
 
@@ -23,6 +24,9 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
         }
         for finding in &mut report.findings[earlier..] {
             finding.stage(reference.stage).symptom(reference.symptom);
+            if finding.involved.iter().any(|&other| unit.may_be_alternatives(object, unit.object(other))) {
+                finding.at_most(Severity::Note);
+            }
         }
     }
 }
