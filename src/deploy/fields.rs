@@ -1,5 +1,6 @@
 //! Reads the fields of an entry point.
 
+use crate::source::Span;
 use crate::yaml::{Entry, Node};
 
 pub fn text<'a>(node: &'a Node, path: &[&str]) -> Option<&'a str> {
@@ -25,4 +26,38 @@ pub fn copied_fields(from: &Node, names: &[(&str, &str)]) -> Vec<Entry> {
         Some(Entry { key: Node::string(*theirs, entry.key.span()), value: entry.value.clone() })
     };
     names.iter().filter_map(copy).collect()
+}
+
+/// Lays `patch` over `target` as a JSON merge patch does: mappings are merged, null removes, the rest replaces.
+pub fn merge(target: &mut Node, patch: &Node) {
+    for entry in patch.entries() {
+        match target.get_mut(entry.name()) {
+            _ if entry.value.is_null() => drop(target.remove(entry.name())),
+            Some(own) if own.is_map() && entry.value.is_map() => merge(own, &entry.value),
+            _ => target.set_entry(entry.clone()),
+        }
+    }
+}
+
+/// Whether Go would take it for a value that was not set.
+pub fn is_zero(node: &Node) -> bool {
+    match node.text() {
+        Some(text) => text.is_empty() || node.is_null() || node.as_bool() == Some(false),
+        None => node.items().is_empty() && node.entries().iter().all(|entry| is_zero(&entry.value)),
+    }
+}
+
+/// Whether something else has yet to fill in a part of it.
+pub fn is_template(text: &str) -> bool {
+    ["${", "{{", "<"].iter().any(|mark| text.contains(mark))
+}
+
+/// The last entry on the way that exists, with its key.
+pub fn span_at(node: &Node, path: &[&str]) -> Span {
+    let (mut span, mut holder) = (node.span(), node);
+    for name in path {
+        let Some(entry) = holder.entry(name) else { break };
+        (span, holder) = (entry.span(), &entry.value);
+    }
+    span
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::declarations::Declarations;
 use super::folder_names::FolderNames;
 use crate::render::kustomize::References;
 use crate::source::{EntryKind, FileTree};
@@ -36,6 +37,8 @@ pub trait Layout: Sync {
     fn kustomization(&self, folder: &Path) -> Option<Arc<References>>;
 
     fn is_chart(&self, folder: &Path) -> bool;
+
+    fn declarations(&self) -> &Declarations;
 
     /// Sorted by path.
     fn list(&self, start: &Path, depth: Depth) -> Vec<ListedFolder>;

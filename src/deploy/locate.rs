@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::fields::text;
+use super::fields::{is_template, text};
 use super::layout::Layout;
 use crate::diagnostic::{Diagnostic, Severity, rule};
 use crate::source::{EntryKind, Span, normalize};
@@ -44,9 +44,9 @@ pub struct Place {
 
 /// A path that was not found, which is a fault if its source is this repository.
 pub struct Missing {
-    source: String,
-    is_local: bool,
-    diagnostic: Diagnostic,
+    pub(super) source: String,
+    pub(super) is_local: bool,
+    pub(super) diagnostic: Diagnostic,
 }
 
 pub struct Locator<'a> {
@@ -111,8 +111,7 @@ impl<'a> Locator<'a> {
         };
         bases.iter().find_map(folder_below).ok_or_else(|| {
             let written = reference.holder.entry("path")?;
-            let is_template = ["${", "{{", "<"].iter().any(|mark| reference.path_text().contains(mark));
-            if is_template || *origin == Whereabouts::Snapshot {
+            if is_template(reference.path_text()) || *origin == Whereabouts::Snapshot {
                 return None;
             }
             let meant = bases.iter().find_map(|base| self.similar_folder(base, &path));
@@ -151,6 +150,6 @@ pub fn source_key(url: &str) -> String {
     address.trim_end_matches('/').trim_end_matches(".git").replace(':', "/").to_lowercase()
 }
 
-fn repository_name(url: &str) -> String {
+pub fn repository_name(url: &str) -> String {
     source_key(url).rsplit('/').next().unwrap_or_default().to_owned()
 }

@@ -20,8 +20,14 @@ pub fn mirrored_sources(project: &dyn Layout, entry_points: &[Node]) -> HashSet<
     let mut waiting: Vec<&Node> = entry_points.iter().collect();
     while let Some(node) = waiting.pop() {
         waiting.extend(node.items().iter().chain(node.entries().iter().map(|entry| &entry.value)));
-        let Some(url) = text(node, &["repoURL"]) else { continue };
         let is_here = |path: &str| is_folder_above(project, node, path);
+        if let [Some(kind), Some(name)] = ["kind", "name"].map(|key| text(node, &["sourceRef", key])) {
+            found
+                .entry(format!("{kind}/{name}"))
+                .or_default()
+                .extend(text(node, &["path"]).filter(|path| is_here(path)));
+        }
+        let Some(url) = text(node, &["repoURL"]) else { continue };
         found.entry(source_key(url)).or_default().extend(text(node, &["path"]).filter(|path| is_here(path)));
         // A generator stands for all the folders that it finds.
         let patterns = items(node, &["directories"]).iter().filter_map(|directory| text(directory, &["path"]));

@@ -1,31 +1,34 @@
 //! What a deployer's object asks for. A deployer only makes requests: it renders nothing.
 
 mod argo;
+mod declarations;
 mod fields;
 mod flux;
 mod folder_names;
 mod layout;
 mod locate;
 mod mirrors;
+mod namesakes;
 mod request;
 
 use std::sync::LazyLock;
 
-pub use argo::lifts_restrictor;
+pub use argo::{Installations, keep_synced, lifts_restrictor};
+pub use declarations::Declarations;
 pub use fields::text;
-pub use flux::{VariableSources, post_build};
+pub use flux::{Bootstrap, VariableSources, allow_for_patches, bootstraps, post_build};
 pub use folder_names::FolderNames;
 pub use layout::{Depth, Layout, ListedFolder};
 pub use locate::{Locator, Missing, Place};
 use memchr::memmem::{self, Finder};
 pub use mirrors::mirrored_sources;
+pub use namesakes::report_namesakes;
 pub use request::{Destination, Kustomize, Request, Source};
 
 use self::request::Draft;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Severity;
 use crate::fleet::{Unit, UnitKind};
 use crate::render::Cause;
-use crate::support::limits;
 use crate::yaml::Node;
 
 pub const FLUX_GROUP: &str = "kustomize.toolkit.fluxcd.io/";
@@ -54,24 +57,28 @@ pub fn requests(locator: &Locator, object: &Node, outer: Option<&Place>) -> Vec<
         }
         Some("Application") if api_version == ARGO_VERSION => vec![request(object, UnitKind::Argo, &argo::plan)],
         Some("ApplicationSet") if api_version == ARGO_VERSION => {
-            let (applications, extent) = argo::expand_set(locator, object, outer);
-            let mut requests: Vec<Request> =
-                applications.iter().map(|application| request(application, UnitKind::Argo, &argo::plan)).collect();
-            if extent != argo::Extent::All {
+            let expansion = argo::expand_set(locator, object, outer);
+            let mut requests = Vec::new();
+            for generated in expansion.applications {
+                let mut request = request(&generated.application, UnitKind::Argo, &argo::plan);
+                request.unit.steering_files.extend(generated.files);
+                request.is_generated = true;
+                if generated.is_guess {
+                    request.missing.clear();
+                    request.unit.diagnostics.iter_mut().for_each(|found| found.severity = Severity::Note);
+                }
+                requests.push(request);
+            }
+            // The set itself is a unit for what it leaves open, and for its own faults.
+            if expansion.is_partial || !expansion.diagnostics.is_empty() {
                 let reason = "not all of its Applications can be worked out from the files";
                 let mut rest = request(object, UnitKind::Argo, &|_, draft| draft.leave_gap(Cause::Plugin, reason));
-                rest.unit.diagnostics.extend((extent == argo::Extent::PastLimit).then(|| set_past_limit(object)));
+                rest.unit.gaps.retain(|_| expansion.is_partial);
+                rest.unit.diagnostics = expansion.diagnostics;
                 requests.push(rest);
             }
             requests
         }
         _ => Vec::new(),
     }
-}
-
-fn set_past_limit(set: &Node) -> Diagnostic {
-    let (count, mebibytes) = (limits::ENTRY_POINTS, limits::SUBSTITUTED_BYTES >> 20);
-    let message = format!("its generators go past the limit of {count} Applications, or of {mebibytes} MiB in a value");
-    let span = set.entry("kind").map_or(set.span(), |kind| kind.span());
-    Diagnostic::past_limit(span, message, "split the ApplicationSet")
 }

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::fields::text;
+use super::fields::{span_at, text};
 use super::locate::{Locator, Missing, Place, Reference};
+use crate::diagnostic::Diagnostic;
 use crate::fleet::Unit;
 use crate::render::helm::Release;
 use crate::render::kustomize::Restrictor;
 use crate::render::{Cause, Gap};
+use crate::source::Span;
 use crate::yaml::Node;
 
 pub enum Source {
@@ -41,10 +43,14 @@ pub enum Destination {
     Shared(String),
     /// A name that holds only in the cluster of the entry point, such as that of a kubeconfig's Secret.
     Local(String),
+    /// One of the clusters that a generator finds, and that are not at hand.
+    Unknown,
 }
 
 pub struct Request {
     pub entry_point: Node,
+    /// An ApplicationSet makes the entry point.
+    pub is_generated: bool,
     /// What the entry point says of it. It has no name and no objects yet.
     pub unit: Unit,
     pub sources: Vec<Source>,
@@ -68,9 +74,10 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(locator: &'a Locator<'a>, entry_point: &Node, unit: Unit, outer: Option<&'a Place>) -> Self {
-        let (sources, destination, wave, depends_on, place, missing) = Default::default();
+        let (is_generated, sources, destination, wave, depends_on, place, missing) = Default::default();
         let entry_point = entry_point.clone();
-        let request = Request { entry_point, unit, sources, destination, wave, depends_on, place, missing };
+        let request =
+            Request { entry_point, is_generated, unit, sources, destination, wave, depends_on, place, missing };
         Self { locator, outer, request }
     }
 
@@ -90,10 +97,21 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Where the source starts, for one that only lends files to another.
-    pub fn base_of(&self, source: &str) -> PathBuf {
-        let known = self.request.place.iter().chain(self.outer).find(|place| place.source == source);
-        known.map_or(self.locator.project.top(), |place| &place.base).to_owned()
+    /// A field of the entry point.
+    pub fn span_at(&self, path: &[&str]) -> Span {
+        span_at(&self.request.entry_point, path)
+    }
+
+    /// An entry point that a chart made from its defaults alone may hold values that are not the real ones.
+    pub fn rests_on_chart_defaults(&self) -> bool {
+        let maker = self.locator.project.tree().sources.file(self.request.entry_point.span().file).trail();
+        maker.is_some_and(|trail| trail.provenance.may_lack_values)
+    }
+
+    /// The deployer makes nothing of a source.
+    pub fn refuse(&mut self, error: Diagnostic) {
+        self.request.unit.diagnostics.push(error);
+        self.leave_gap(Cause::Fault, "its deployer refuses it");
     }
 
     pub fn leave_gap(&mut self, cause: Cause, reason: impl Into<String>) {

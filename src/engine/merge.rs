@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use foldhash::{HashMap, HashSet};
 
 use super::inputs::{Inputs, Member};
-use crate::diagnostic::{Diagnostic, Relevance, ShellCommand, Stage};
+use crate::diagnostic::{Diagnostic, Relevance, ShellCommand, Stage, move_to_source};
 use crate::fleet::UnitKind;
 use crate::index::World;
 use crate::model::{Object, Workload};
@@ -16,9 +16,11 @@ use crate::source::{FileTree, Sources};
 pub fn of_loading(inputs: &Inputs, tree: &FileTree) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     for Member { position, unit, .. } in inputs.members() {
-        for diagnostic in &unit.diagnostics {
-            let relevance = inputs.scope.relevance_in(diagnostic, unit, position, tree);
-            diagnostics.push(Diagnostic { relevance, units: vec![unit.name.clone()], ..diagnostic.clone() });
+        for mut diagnostic in unit.diagnostics.iter().cloned() {
+            // An entry point may itself come out of a chart.
+            move_to_source(&mut diagnostic, tree.sources);
+            let relevance = inputs.scope.relevance_in(&diagnostic, unit, position, tree);
+            diagnostics.push(Diagnostic { relevance, units: vec![unit.name.clone()], ..diagnostic });
         }
     }
     diagnostics

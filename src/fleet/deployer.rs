@@ -1,8 +1,11 @@
 //! What the tool that applies a unit does differently from `kubectl apply`.
 
+use std::path::PathBuf;
+
+use ecow::EcoString;
 use foldhash::HashSet;
 
-use super::unit::{Apply, Unit};
+use super::unit::{Apply, Unit, UnitKind};
 use crate::source::Span;
 use crate::yaml::Node;
 
@@ -10,13 +13,28 @@ const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
 const ARGO_SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const HELM_HOOK: &str = "helm.sh/hook";
 const FLUX_FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
+const FLUX_RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 const FLUX_APPLY_POLICY: &str = "kustomize.toolkit.fluxcd.io/ssa";
 
 /// The settings of a Flux Kustomization or an Argo CD Application that change how its objects are applied.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Deployer {
+    /// The Kustomization or Application, with all that patches and generators make of it.
+    pub entry_point: Option<Node>,
+    /// What applies the entry point does not build or is not at hand, so it may lack what a patch would add.
+    pub is_unpatched: bool,
+    /// Flux starts from this unit.
+    pub is_bootstrap: bool,
+    /// The cluster of the Argo CD that reads the entry point.
+    pub home: String,
+    /// It makes this one if it is not there.
+    pub created_namespace: Option<EcoString>,
+    /// The manifests in its folder that it does not read.
+    pub passed_over: Vec<PathBuf>,
     /// It deletes and creates an object that cannot be updated.
     pub recreates: bool,
+    /// It sends objects without checking that they are whole.
+    pub skips_validation: bool,
     /// The `ignoreDifferences` entries that a sync respects.
     pub ignored_differences: Vec<Node>,
     /// The objects that get another name at each upgrade.
@@ -37,17 +55,35 @@ impl Unit {
 
     /// Whether the object is created anew each time, so that `generateName` may stand in for its name.
     pub fn allows_generate_name(&self, object: &Node) -> bool {
-        is_hook(object)
+        self.runs_as_hook(object)
     }
 
     /// Whether a change to an immutable field is no error, because the object is never patched in place.
     pub fn lifts_immutability(&self, object: &Node) -> bool {
         self.deployer.recreates
             || self.deployer.renamed_objects.contains(&object.span())
-            || is_hook(object)
+            || self.runs_as_hook(object)
             || is_never_updated(object)
-            || ["Replace", "Force"].iter().any(|option| sync_option(object, option) == Some(true))
+            || sync_option(object, "Force") == Some(true)
             || marked(object, FLUX_FORCE, "enabled")
+    }
+
+    /// Flux's kustomize-controller knows no hooks.
+    fn runs_as_hook(&self, object: &Node) -> bool {
+        self.kind != UnitKind::Flux && is_hook(object)
+    }
+
+    /// Whether the server is told to drop a field that it does not know.
+    pub fn drops_unknown_fields(&self, object: &Node) -> bool {
+        let skips_validation = sync_option(object, "Validate").map_or(self.deployer.skips_validation, |is_on| !is_on);
+        skips_validation && self.apply_of(object) != Apply::ServerSide
+    }
+
+    /// Whether a deploy may keep the live value at a path such as `spec.ports[0].name`.
+    pub fn keeps_live_field(&self, object: &Node, namespace: Option<&str>, path: &str) -> bool {
+        let overlaps = |ignored: &str| names_in(ignored).zip(names_in(path)).all(|(one, other)| one == other);
+        let mut entries = self.deployer.ignored_differences.iter().filter(|entry| selects(entry, object, namespace));
+        entries.any(|entry| texts(entry, "jsonPointers").chain(texts(entry, "jqPathExpressions")).any(overlaps))
     }
 
     /// Whether a deploy keeps the live `spec.replicas` of this object, which lands in `namespace`.
@@ -74,6 +110,7 @@ pub fn is_hook(object: &Node) -> bool {
 
 fn is_never_updated(object: &Node) -> bool {
     ["IfNotPresent", "Ignore"].iter().any(|policy| marked(object, FLUX_APPLY_POLICY, policy))
+        || marked(object, FLUX_RECONCILE, "disabled")
 }
 
 fn sync_option(object: &Node, name: &str) -> Option<bool> {
@@ -91,8 +128,18 @@ fn selects(entry: &Node, object: &Node, namespace: Option<&str>) -> bool {
         && (namespace.is_none() || is_unset_or("namespace", namespace))
 }
 
+fn texts<'a>(entry: &'a Node, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    entry.get(key).map_or(&[][..], Node::items).iter().filter_map(Node::text)
+}
+
+/// The names of the fields in a JSON pointer or a path of jq, up to its first filter.
+fn names_in(path: &str) -> impl Iterator<Item = &str> {
+    let steps = path.split(['|', ' ']).next().unwrap_or_default().split(['/', '.', '[', ']', '?', '"']);
+    steps.filter(|step| !step.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
 fn covers_replicas(entry: &Node) -> bool {
-    let texts = |key| entry.get(key).map_or(&[][..], Node::items).iter().filter_map(Node::text);
+    let texts = |key| texts(entry, key);
     texts("jsonPointers").any(|pointer| matches!(pointer, "/spec" | "/spec/replicas"))
         || texts("jqPathExpressions").any(|path| path == ".spec" || path.contains(".replicas"))
         || texts("managedFieldsManagers").any(|manager| manager == "kube-controller-manager")

@@ -17,6 +17,8 @@ pub enum Filled {
     Variable {
         name: EcoString,
         span: Span,
+        /// A later source, which is not at hand, may set it too.
+        may_be_replaced: bool,
     },
     /// From a Flux variable that nothing sets.
     Unset {
@@ -39,6 +41,10 @@ impl FilledValues {
         self.by_span.insert(value.span(), filled);
     }
 
+    pub fn is_encrypted(&self, value: &Node) -> bool {
+        matches!(self.by_span.get(&value.span()), Some(Filled::Encrypted))
+    }
+
     pub(super) fn absorb(&mut self, other: Self) {
         self.by_span.extend(other.by_span);
     }
@@ -59,8 +65,12 @@ impl Unit {
     /// text may never be applied as it stands.
     pub fn explain_origin(&self, diagnostic: &mut Diagnostic, sources: &Sources) {
         let spans = std::iter::once(diagnostic.span).chain(diagnostic.related.iter().map(|related| related.span));
-        let origin = spans.filter_map(|span| self.filled.by_span.get(&span)).find_map(|filled| match filled {
-            Filled::Variable { name, span } => Some((*span, format!("Flux fills in {name} from here"))),
+        let filled: Vec<&Filled> = spans.filter_map(|span| self.filled.by_span.get(&span)).collect();
+        if filled.iter().any(|filled| matches!(filled, Filled::Variable { may_be_replaced: true, .. })) {
+            diagnostic.severity = diagnostic.severity.min(Severity::Warning);
+        }
+        let origin = filled.into_iter().find_map(|filled| match filled {
+            Filled::Variable { name, span, .. } => Some((*span, format!("Flux fills in {name} from here"))),
             Filled::Unset { name, settings } => {
                 Some((*settings, format!("{name} is not set, so Flux leaves it empty")))
             }

@@ -5,6 +5,7 @@ mod answers;
 mod autoscalers;
 mod config_keys;
 mod definitions;
+mod deployers;
 mod effective_pod;
 mod environment;
 mod gaps;

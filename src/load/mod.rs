@@ -9,6 +9,7 @@ mod candidates;
 mod charts;
 mod clusters;
 mod dumps;
+mod entry;
 mod entry_points;
 mod given;
 mod ignores;

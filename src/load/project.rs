@@ -11,7 +11,7 @@ use super::given::{ProjectPaths, cannot_use, real_or_same};
 use super::kustomizations::Kustomizations;
 use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
 use crate::config::Options;
-use crate::deploy::{Depth, FolderNames, Layout, ListedFolder, mentions_entry_point, mirrored_sources};
+use crate::deploy::{Declarations, Depth, FolderNames, Layout, ListedFolder, mentions_entry_point, mirrored_sources};
 use crate::fleet::{Focus, Unit, UnitKind};
 use crate::render::helm::{CHART_FILE, Helm};
 use crate::render::kustomize::References;
@@ -35,6 +35,7 @@ pub struct Project<'a> {
     /// The folders that the survey has read, unless that is the whole root.
     surveyed_part: Option<Focus>,
     argo_lifts_restrictor: bool,
+    declarations: Declarations,
     remotes: OnceLock<Vec<String>>,
     mirrors: OnceLock<HashSet<String>>,
     folder_names: Mutex<HashMap<PathBuf, Arc<FolderNames>>>,
@@ -61,6 +62,12 @@ impl<'a> Project<'a> {
         let files = || folders.iter().flat_map(|folder| &folder.files);
         let mut with_entry_points = Focus::default();
         files().filter(|file| file.has_entry_point).for_each(|file| with_entry_points.add_file(&file.path));
+        let declarations = match with_entry_points.files().next() {
+            Some(_) => {
+                Declarations::read(tree, &Vec::from_iter(files().filter_map(|file| Some(tree.sources.file(file.id?)))))
+            }
+            None => Declarations::default(),
+        };
         let listed: Vec<_> = options.units.iter().map(|unit| real_or_same(tree, &tree.absolute(&unit.path))).collect();
         let project = Self {
             tree,
@@ -71,6 +78,7 @@ impl<'a> Project<'a> {
             with_entry_points,
             surveyed_part,
             argo_lifts_restrictor: files().any(|file| file.lifts_argo_restrictor),
+            declarations,
             remotes: OnceLock::new(),
             mirrors: OnceLock::new(),
             folder_names: Mutex::default(),
@@ -213,6 +221,10 @@ impl Layout for Project<'_> {
 
     fn is_chart(&self, folder: &Path) -> bool {
         self.tree.filesystem.kind(&folder.join(CHART_FILE)).is_ok_and(|kind| kind == EntryKind::File)
+    }
+
+    fn declarations(&self) -> &Declarations {
+        &self.declarations
     }
 
     fn list(&self, start: &Path, depth: Depth) -> Vec<ListedFolder> {

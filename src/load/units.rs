@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::candidates::{Candidate, Candidates};
 use super::charts::is_alternative_values;
+use super::entry::Seed;
 use super::entry_points::{self, Deployed};
 use super::given::Fault;
-use super::lineage::Seed;
 use super::manifest::{UNREADABLE_FILE, read_manifest};
 use super::project::Project;
 use super::render::{Membership, Rendered};
@@ -41,6 +41,9 @@ pub fn find(project: &Project, mut folders: Vec<Folder>) -> Found {
         candidates.into_par_iter().zip(early).with_max_len(FOLDERS_PER_JOB).map(render).collect();
     deployed.units.reserve(others.len());
     deployed.units.extend(others.into_iter().flatten());
+
+    entry_points::soften_passed_over(project, &mut deployed.units);
+    entry_points::review_applications(&mut deployed.units);
 
     let mut found = Found { units: deployed.units, skipped: leftovers, plain_folders: None };
     found.units.iter_mut().for_each(|rendered| found.skipped.append(&mut rendered.skipped));

@@ -190,7 +190,8 @@ impl Walk<'_> {
             return Some(skip);
         }
         let is_ignored = || visit.is_ignored || visit.git_ignores.hides(path, is_folder);
-        let skip = if is_folder && path.file_name().is_some_and(is_hidden) {
+        let is_for_deployer = matches!(self.purpose, Purpose::Deployer(_));
+        let skip = if is_folder && !is_for_deployer && path.file_name().is_some_and(is_hidden) {
             Skip::Hidden
         } else if visit.flux_ignores.hides(path, is_folder) || (is_ignored() && !self.bounds.is_tracked(path)) {
             Skip::Ignored

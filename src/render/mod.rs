@@ -3,7 +3,7 @@
 mod gap;
 pub mod helm;
 pub mod kustomize;
-mod template;
+pub mod template;
 
 use std::path::PathBuf;
 

@@ -6,6 +6,7 @@ mod command_line;
 mod controller;
 mod finding;
 mod probes;
+mod render;
 mod report;
 mod scaling;
 mod scheduling;

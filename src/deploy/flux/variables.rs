@@ -1,5 +1,7 @@
 //! The variables of a Flux Kustomization, as far as the files tell.
 
+use std::collections::BTreeMap;
+
 use ecow::EcoString;
 use foldhash::HashMap;
 
@@ -8,9 +10,21 @@ use crate::fleet::Unit;
 use crate::source::Span;
 use crate::yaml::Node;
 
+pub struct Variable {
+    /// `None` when it is set to something unknown.
+    pub value: Option<EcoString>,
+    pub key: Span,
+    pub span: Span,
+    /// The Kustomization itself sets it, so it is meant for no other.
+    pub is_inline: bool,
+    /// A later source, which is not at hand, may set it too.
+    pub may_be_replaced: bool,
+}
+
 pub struct Variables {
-    /// `None` for one that is set to something unknown.
-    pub values: HashMap<EcoString, Option<(EcoString, Span)>>,
+    pub values: BTreeMap<EcoString, Variable>,
+    /// Flux substitutes only if there is a variable, or if it is told to.
+    pub is_surely_used: bool,
     /// A source that is not at hand may set any other.
     pub is_open: bool,
     /// Where they are set up.
@@ -54,10 +68,11 @@ impl VariableSources {
     pub fn variables_of(&self, kustomization: &Node, is_unpatched: bool) -> Option<Variables> {
         let settings = kustomization.get("spec")?.entry("postBuild");
         let span = settings.map_or(kustomization.span(), |entry| entry.key.span());
-        let mut variables = Variables { values: HashMap::default(), is_open: is_unpatched, span };
+        let mut variables = Variables { values: BTreeMap::new(), is_surely_used: false, is_open: is_unpatched, span };
         for (_, sources) in self.matches(kustomization) {
             let Some(object) = sources.first() else {
                 variables.is_open = true;
+                variables.values.values_mut().for_each(|variable| variable.may_be_replaced = true);
                 continue;
             };
             variables.is_open |= sources.iter().any(|other| other.get("data") != object.get("data"));
@@ -65,20 +80,24 @@ impl VariableSources {
             let is_readable = sources.iter().all(|other| other.get("data") == object.get("data"))
                 && object.get_str("kind") == Some("ConfigMap");
             for entry in entries(object, &["data"]).iter().chain(entries(object, &["stringData"])) {
-                variables.set(entry, is_readable);
+                variables.set(entry, is_readable, false);
             }
         }
         entries(kustomization, &["spec", "postBuild", "substitute"])
             .iter()
-            .for_each(|entry| variables.set(entry, true));
-        (variables.is_open || !variables.values.is_empty()).then_some(variables)
+            .for_each(|entry| variables.set(entry, true, true));
+        let strategy = text(kustomization, &["spec", "postBuild", "substituteStrategy"]);
+        variables.is_surely_used = !variables.values.is_empty() || strategy == Some("Always");
+        (variables.is_open || variables.is_surely_used).then_some(variables)
     }
 }
 
 impl Variables {
-    fn set(&mut self, entry: &crate::yaml::Entry, is_readable: bool) {
+    fn set(&mut self, entry: &crate::yaml::Entry, is_readable: bool, is_inline: bool) {
         let text = if entry.value.is_null() { Some("") } else { entry.value.text() };
         let known = text.filter(|text| is_readable && !text.contains("${"));
-        self.values.insert(entry.name().into(), known.map(|text| (text.replace('\n', "").into(), entry.span())));
+        let value = known.map(|text| text.replace('\n', "").into());
+        let variable = Variable { value, key: entry.key.span(), span: entry.span(), is_inline, may_be_replaced: false };
+        self.values.insert(entry.name().into(), variable);
     }
 }

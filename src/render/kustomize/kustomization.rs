@@ -141,12 +141,24 @@ impl Kustomization {
             match fields.get_mut(edit.name()) {
                 _ if edit.value.text() == Some("") => {}
                 Some(Node::List { items, .. }) => {
+                    let mut added = edit.value.items().to_vec();
+                    for new in added.iter_mut().filter(|_| edit.name() == "images") {
+                        *new = edited_image(
+                            items.iter().find(|old| old.word("name") == new.word("name")),
+                            new,
+                            strictness,
+                        );
+                    }
                     if matches!(edit.name(), "images" | "replicas") {
                         items.retain(|old| edit.value.items().iter().all(|new| new.word("name") != old.word("name")));
                     }
-                    items.extend_from_slice(edit.value.items());
+                    items.extend(added);
                 }
                 Some(map @ Node::Map { .. }) => edit.value.entries().iter().for_each(|it| map.set_entry(it.clone())),
+                _ if edit.name() == "images" => {
+                    let images = edit.value.items().iter().map(|new| edited_image(None, new, strictness));
+                    fields.set("images", Node::list(images, edit.value.span()));
+                }
                 _ => fields.set_entry(edit.clone()),
             }
         }
@@ -236,4 +248,17 @@ fn conform_strictly(written: &Node, faults: &mut Vec<Diagnostic>) -> Node {
         faults.push(refusal(&FIELD, span, "the kustomization is empty", "write `resources: []` if that is meant"));
     }
     fields
+}
+
+/// Flux, which is lenient, changes only the fields that it sets. For `kustomize edit`, a star keeps the old value.
+fn edited_image(old: Option<&Node>, new: &Node, strictness: Strictness) -> Node {
+    let mut image = old.filter(|_| strictness == Strictness::Lenient).unwrap_or(new).clone();
+    for entry in new.entries() {
+        let is_kept = strictness == Strictness::Strict && entry.name() != "name" && entry.value.text() == Some("*");
+        match if is_kept { old.and_then(|old| old.entry(entry.name())) } else { Some(entry) } {
+            Some(entry) => image.set_entry(entry.clone()),
+            None => drop(image.remove(entry.name())),
+        }
+    }
+    image
 }

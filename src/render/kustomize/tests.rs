@@ -108,7 +108,7 @@ fn a_deployers_fields_go_into_the_kustomization() {
         assert!(build(Base::Folder).has_failed());
         let web = build(Base::FluxFolder).objects[1].clone();
         assert_eq!(field(&web, "metadata.name").text(), Some("new-web"));
-        assert_eq!(field(&web, "spec.template.spec.containers.0.image").text(), Some("web:v2"));
+        assert_eq!(field(&web, "spec.template.spec.containers.0.image").text(), Some("other:v2"));
         assert_eq!(field(&build(Base::Objects(vec![web])).objects[0], "metadata.name").text(), Some("new-new-web"));
     });
 }

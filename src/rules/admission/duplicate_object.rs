@@ -55,7 +55,21 @@ fn check_rivals(earlier: &Object, later: &Object, unit: &Index, report: &mut Rep
     let is_shared = |object: &Object| {
         ["Merge", "IfNotPresent", "Ignore"].iter().any(|policy| marked(&object.node, APPLY_POLICY, policy))
     };
-    if later.is("", "Namespace") || is_same(&earlier.node, &later.node) || is_shared(earlier) || is_shared(later) {
+    // Each of two entry points that apply one file may add its own labels.
+    let has_same_content = || {
+        let content = |object: &Object| {
+            let mut node = object.node.clone();
+            node.remove("metadata");
+            node
+        };
+        earlier.node.span() == later.node.span() && is_same(&content(earlier), &content(later))
+    };
+    if later.is("", "Namespace")
+        || is_same(&earlier.node, &later.node)
+        || has_same_content()
+        || is_shared(earlier)
+        || is_shared(later)
+    {
         return;
     }
     let (first, second) = (&unit.unit_of(earlier).name, &unit.unit_of(later).name);

@@ -4,6 +4,7 @@ mod access;
 mod builtin;
 mod duplicate_object;
 mod field_conflict;
+mod flux_no_namespace;
 mod missing_namespace;
 mod operator_refuses;
 mod policy;

@@ -22,7 +22,7 @@ fn a_directory_source_takes_what_its_settings_say() {
         ("app/test/web.yaml", &web("1Gi")),
     ]);
     let expected =
-        ["error request-above-limit app/deep/web.yaml: app", "error request-above-limit app/test/web.yaml: app/test"];
+        ["error request-above-limit app/deep/web.yaml: app", "warning request-above-limit app/test/web.yaml: app/test"];
     assert_eq!(findings(&project, &[]), expected);
 }
 
@@ -45,7 +45,8 @@ fn generators_that_need_no_cluster_are_expanded() {
     let sets = [
         application_set("{list: {elements: [{app: web}]}}", "apps/{{app}}", "{{ app }}"),
         application_set(&git, "{{path}}", "{{path.basename}}"),
-        application_set(&git, "{{.path.path}}", "{{index .path.segments 1}}"),
+        application_set(&git, "{{.path.path}}", "{{index .path.segments 1}}")
+            .replace("spec: {generators", "spec: {goTemplate: true, generators"),
     ];
     for set in sets {
         let project = Project::with(&[
@@ -85,10 +86,10 @@ fn respected_ignore_differences_lift_the_autoscaler_warning() {
 }
 
 #[test]
-fn hooks_replace_and_force_lift_an_immutable_field() {
+fn hooks_and_force_lift_an_immutable_field() {
     let rows = [
         ("a: b", "", 1),
-        ("a: b", "Replace=true", 0),
+        ("a: b", "Replace=true", 1),
         ("argocd.argoproj.io/hook: PreSync", "", 0),
         ("argocd.argoproj.io/sync-options: Force=true", "", 0),
     ];

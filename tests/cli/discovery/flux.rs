@@ -1,6 +1,15 @@
 use super::*;
 
-fn entry(name: &str, path: &str, more: &str) -> String {
+/// Flux has no default namespace.
+fn web(memory: &str) -> String {
+    super::web(memory).replacen("name: web", "name: web, namespace: default", 1)
+}
+
+fn relabelled_web() -> String {
+    web("1Mi").replace("app: web", "app: shop")
+}
+
+pub fn entry(name: &str, path: &str, more: &str) -> String {
     let spec = format!("spec: {{path: {path}, sourceRef: {{kind: GitRepository, name: flux-system}}, {more}}}");
     object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", &format!("{name}, namespace: flux-system"), &spec)
 }
@@ -28,13 +37,13 @@ fn variables_come_from_a_config_map_and_are_unknown_without_it() {
     let entries = entry("web", "./apps/web", from) + &entry("config", "./config", "");
     let project = Project::with(&[
         ("apps/web/web.yaml", &web("${MEMORY}")),
-        ("config/vars.yaml", &config_map("vars", "MEMORY: 1Gi")),
+        ("config/vars.yaml", &config_map("vars, namespace: flux-system", "MEMORY: 1Gi")),
         ("clusters/prod/all.yaml", &entries),
     ]);
     for path in [".", "config/vars.yaml", "apps/web/web.yaml"] {
         assert_eq!(faulty(&project, &[path]), ["apps/web/web.yaml"], "{path}");
     }
-    project.write("config/vars.yaml", config_map("other", ""));
+    project.write("config/vars.yaml", config_map("other, namespace: flux-system", ""));
     assert_eq!(findings(&project, &[]), NONE);
 }
 

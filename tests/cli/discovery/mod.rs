@@ -1,8 +1,10 @@
 //! Which units are found, and what they are made of.
 
+mod application_sets;
 mod argo;
 mod context;
 mod flux;
+mod flux_graph;
 mod walk;
 
 use crate::pods::{deployment, object};

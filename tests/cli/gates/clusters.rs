@@ -4,6 +4,8 @@ use super::{DEPLOYMENT, NONE, SETTINGS, configured};
 use crate::project::Project;
 
 const NAMESPACE: &str = "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n";
+const SOURCE: &str = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: flux-system}\n\
+    spec: {interval: 1m, url: 'https://example.com/r.git'}\n";
 
 pub fn flux(name: &str, path: &str, more: &str) -> String {
     format!(
@@ -100,6 +102,8 @@ fn entry_points_of_one_folder_that_apply_the_same_workload_are_alternatives() {
 fn units_of_a_bootstrapped_cluster_that_define_one_object_differently_fight() {
     let project = Project::with(&[
         ("cluster/sync.yaml", &(flux("own", "cluster", "") + &flux("a", "a", "") + &flux("b", "b", ""))),
+        ("cluster/namespace.yaml", NAMESPACE),
+        ("cluster/source.yaml", SOURCE),
         ("a/settings.yaml", SETTINGS),
         ("b/settings.yaml", &without_the_key()),
     ]);

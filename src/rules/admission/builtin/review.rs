@@ -99,7 +99,9 @@ impl<'a, 'unit> Review<'a, 'unit> {
         }
         let path = place.path();
         self.refused_paths.push(path.clone());
-        if is_encrypted(place) {
+        let is_kept =
+            || self.unit.unit_of(self.object).keeps_live_field(&self.object.node, self.object.namespace(), &path);
+        if is_encrypted(place) || (rule.id == super::IMMUTABLE_FIELD.id && is_kept()) {
             return Refusal::NONE;
         }
         let message = match last_steps(&path) {

@@ -23,7 +23,7 @@ pub fn report(
     let severity = match entry.value.is_null() && unit.unit_of(object).apply_of(&object.node) != Apply::ServerSide {
         // Client-side apply drops a key without a value before the server sees it.
         true => Severity::Note,
-        false if has_placeholder(name) => Severity::Warning,
+        false if has_placeholder(name) || unit.unit_of(object).drops_unknown_fields(&object.node) => Severity::Warning,
         false => Severity::Error,
     };
     let key = entry.key.span();

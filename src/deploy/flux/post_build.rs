@@ -1,0 +1,73 @@
+//! What Flux does to the objects between the build and the server.
+
+use super::envsubst::Substitution;
+use super::variable_faults::FLUX_VARIABLE;
+use super::variables::VariableSources;
+use crate::deploy::fields::{entries, span_at, text};
+use crate::diagnostic::{Diagnostic, Severity, rule};
+use crate::fleet::{Unit, marked};
+use crate::source::FileTree;
+use crate::yaml::Node;
+
+rule!(FLUX_DECRYPTION = render / "flux-decryption");
+
+const SUBSTITUTE_SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
+const DECRYPT_SWITCH: &str = "kustomize.toolkit.fluxcd.io/decrypt";
+
+pub fn post_build(tree: &FileTree, kustomization: &Node, sources: &VariableSources, unit: &mut Unit) {
+    let is_unpatched = unit.deployer.is_unpatched;
+    if !is_unpatched && kustomization.get_path(&["spec", "decryption"]).is_none() {
+        unit.diagnostics.extend(left_encrypted(kustomization, unit));
+    }
+    unit.steering_files.extend(sources.of(kustomization).flat_map(Node::files).map(|file| tree.path_of(file)));
+    if let Some(variables) = sources.variables_of(kustomization, is_unpatched) {
+        let mut substitution = Substitution::new(tree.sources, &variables, &mut unit.filled);
+        for object in unit.objects.iter_mut().filter(|object| !is_left_alone(object)) {
+            substitution.apply(object);
+        }
+        let faults = substitution.finish(unit.gaps.is_empty());
+        unit.diagnostics.extend(faults.into_iter().filter(|fault| !is_unpatched || fault.severity == Severity::Error));
+    }
+    for object in &mut unit.objects {
+        for map in ["labels", "annotations"] {
+            for common in entries(kustomization, &["spec", "commonMetadata", map]) {
+                let Some(metadata) = object.get_mut("metadata") else { continue };
+                let mut values = metadata.get(map).cloned().unwrap_or_else(|| Node::map([], common.span()));
+                values.set_entry(common.clone());
+                metadata.set(map, values);
+            }
+        }
+    }
+}
+
+/// For a Kustomization that none of the project's bootstraps reaches. Once one does, its patches may add what it lacks.
+pub fn allow_for_patches(unit: &mut Unit) {
+    unit.deployer.is_unpatched = true;
+    let is_curable = |fault: &&mut Diagnostic| {
+        fault.severity == Severity::Warning && [FLUX_DECRYPTION.id, FLUX_VARIABLE.id].contains(&fault.rule.id)
+    };
+    unit.diagnostics.iter_mut().filter(is_curable).for_each(|fault| fault.severity = Severity::Note);
+}
+
+/// Unlike Flux's other switches, this one must be in lower case.
+fn is_left_alone(object: &Node) -> bool {
+    ["labels", "annotations"].iter().any(|map| text(object, &["metadata", map, SUBSTITUTE_SWITCH]) == Some("disabled"))
+}
+
+fn left_encrypted(kustomization: &Node, unit: &Unit) -> Option<Diagnostic> {
+    let is_encrypted = |object: &&Node| {
+        let mut values = entries(object, &["data"]).iter().chain(entries(object, &["stringData"]));
+        object.get_str("kind") == Some("Secret")
+            && !marked(object, DECRYPT_SWITCH, "disabled")
+            && values.any(|entry| unit.filled.is_encrypted(&entry.value))
+    };
+    let secret = unit.objects.iter().find(is_encrypted)?;
+    let name = ["metadata", "name"];
+    let (own, secret_name) = (text(kustomization, &name)?, text(secret, &name)?);
+    let message = format!("Kustomization {own} has no `decryption`, and Secret {secret_name} is encrypted with SOPS");
+    let warning = Diagnostic::new(&FLUX_DECRYPTION, Severity::Warning, span_at(kustomization, &name), message)
+        .with_related(span_at(secret, &name), "encrypted")
+        .with_symptom("the Kustomization is not Ready: configuring decryption is required for this secret")
+        .with_help("add `decryption: {provider: sops}` to its spec, with the `secretRef` of the key");
+    Some(warning)
+}

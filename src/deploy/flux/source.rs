@@ -1,0 +1,81 @@
+//! Whether the source of a Kustomization is this repository, and which files its artifact lacks.
+
+use std::path::Path;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::deploy::fields::{is_template, text};
+use crate::deploy::locate::{Place, Whereabouts, repository_name};
+use crate::deploy::request::Draft;
+use crate::yaml::Node;
+
+/// The name that `flux bootstrap` gives to the repository that it is run from.
+pub const OWN_SOURCE: &str = "flux-system";
+const IGNORE_FILE: &str = ".sourceignore";
+/// What source-controller leaves out unless the user gives a pattern.
+const LEFT_OUT_BY_DEFAULT: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .github/ .circleci/ .travis.yml \
+    .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-services.yml codeship-steps.yml .goreleaser.yml \
+    .sops.yaml .flux.yaml";
+
+fn declared<'a>(key: &str, draft: &Draft<'a>) -> Option<&'a Node> {
+    let project = draft.locator.project;
+    project.declarations().flux_source(key, &project.tree().path_of(draft.request.entry_point.span().file))
+}
+
+pub fn whereabouts(kind: &str, name: &str, draft: &Draft) -> Whereabouts {
+    let key = format!("{kind}/{name}");
+    match kind {
+        "GitRepository" if name == OWN_SOURCE => return Whereabouts::ThisRepository,
+        "GitRepository" => {}
+        // The artifact that brought this very entry point is built from these files.
+        "OCIRepository" if draft.outer.is_some_and(|outer| outer.source == key) => return Whereabouts::ThisRepository,
+        _ => return Whereabouts::Snapshot,
+    }
+    let address = |source| text(source, &["spec", "url"]).filter(|url| !is_template(url));
+    let Some((source, url)) = declared(&key, draft).and_then(|source| Some((source, address(source)?))) else {
+        return Whereabouts::Unknown;
+    };
+    let own_url = declared(&format!("GitRepository/{OWN_SOURCE}"), draft).and_then(address);
+    let origin = match (draft.locator.origin_of(url), own_url) {
+        (_, Some(own)) if repository_name(own) == repository_name(url) => Whereabouts::ThisRepository,
+        (Whereabouts::Unknown, Some(_)) => Whereabouts::Elsewhere,
+        (origin, _) => origin,
+    };
+    let is_pinned = ["tag", "semver", "commit"].iter().any(|key| text(source, &["spec", "ref", key]).is_some())
+        || text(source, &["spec", "ref", "branch"]).is_some_and(|branch| !matches!(branch, "main" | "master"));
+    if is_pinned && origin != Whereabouts::Elsewhere { Whereabouts::Snapshot } else { origin }
+}
+
+/// The files that source-controller does not hand on.
+pub struct LeftOut {
+    rules: Gitignore,
+    /// The GitRepository is at hand, so no other pattern holds.
+    pub is_known: bool,
+}
+
+impl LeftOut {
+    pub fn of(place: &Place, draft: &Draft) -> Self {
+        let source = declared(&place.source, draft).filter(|source| source.get_str("kind") == Some("GitRepository"));
+        let project = draft.locator.project;
+        let ignore_file = |folder: &Path| project.tree().load(&project.resolve(&folder.join(IGNORE_FILE))?.0).ok();
+        let mut patterns: Vec<&str> = ignore_file(&place.base).into_iter().flat_map(|file| file.text.lines()).collect();
+        patterns.extend(source.and_then(|source| text(source, &["spec", "ignore"])).into_iter().flat_map(str::lines));
+        patterns.retain(|line| !line.trim().is_empty() && !line.starts_with('#'));
+        let mut way = place.folder.ancestors().take_while(|folder| *folder != place.base);
+        if patterns.is_empty() && !way.any(|folder| ignore_file(folder).is_some()) {
+            patterns.extend(LEFT_OUT_BY_DEFAULT.split(' '));
+        }
+        let mut builder = GitignoreBuilder::new(&place.base);
+        patterns.iter().for_each(|line| drop(builder.add_line(None, line)));
+        Self { rules: builder.build().unwrap_or_else(|_| Gitignore::empty()), is_known: source.is_some() }
+    }
+
+    /// Unlike git, Flux lets the last pattern that fits the path or a folder above it decide.
+    pub fn holds(&self, path: &Path, is_folder: bool) -> bool {
+        let Ok(below) = path.strip_prefix(self.rules.path()) else { return false };
+        let steps = below.ancestors().filter(|step| !step.as_os_str().is_empty());
+        let verdicts: Vec<_> = steps.map(|step| self.rules.matched(step, is_folder || step != below)).collect();
+        // The order of the patterns is not at hand here, so any that lets it in is taken to be the last.
+        verdicts.iter().any(|verdict| verdict.is_ignore()) && !verdicts.iter().any(|verdict| verdict.is_whitelist())
+    }
+}
