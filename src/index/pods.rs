@@ -57,7 +57,8 @@ impl<'a> Index<'a> {
             return Lookup::Unknown(Unknown::External);
         }
         let nearest = pod_near_miss::nearest(self, subject, namespace, selector);
-        if let Some(unknown) = nearest.as_ref().and_then(|nearest| may_match_later(&nearest.workload, selector)) {
+        let minor = self.options.kube_version.minor;
+        if let Some(unknown) = nearest.as_ref().and_then(|it| may_match_later(&it.workload, selector, minor)) {
             return Lookup::Unknown(unknown);
         }
         let mut before = self.previous.iter().flat_map(|previous| previous.matching(namespace, selector));
@@ -107,11 +108,13 @@ impl<'a> Index<'a> {
 }
 
 /// Whether all that the Pods lack are labels that are filled in before the apply, or added while they run.
-fn may_match_later<'a>(workload: &Workload, selector: Selector) -> Option<Unknown<'a>> {
+fn may_match_later<'a>(workload: &Workload, selector: Selector, minor: u8) -> Option<Unknown<'a>> {
     let may_label_itself = workload.pod.service_account_name.is_some() || workload.object.kind == "StatefulSet";
     let is_added = |key: &str, value: &str| {
         let is_elected = ELECTED.iter().any(|word| value == *word || key.contains(word));
         is_set_by_rollout(workload, key, value)
+            // From 1.35 a Pod gets these from its Node.
+            || (minor >= 35 && matches!(key, "topology.kubernetes.io/zone" | "topology.kubernetes.io/region"))
             || key.contains("istio.io/")
             || key.contains("linkerd.io/")
             || (may_label_itself && is_elected)

@@ -30,7 +30,10 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
             finding.involved.push(target.id);
         }
     };
-    for backend in backends(object) {
+    // In a mesh, whose routes have Services for parents, the caller reaches the backend itself.
+    let mut parents = object.place().key("spec").key("parentRefs").items();
+    let is_of_mesh = parents.len() > 0 && parents.all(|parent| parent.key("kind").text() == Some("Service"));
+    for backend in backends(object).into_iter().filter(|_| !is_of_mesh) {
         require(backend.place, "Service", backend.namespace, backend.name.value, backend.symptom());
     }
     for certificate in ListenersSpec::of(object).into_iter().flat_map(|spec| spec.certificates()) {

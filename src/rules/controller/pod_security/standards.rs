@@ -35,8 +35,8 @@ const SAFE_SYSCTLS: [(&str, u8); 14] = [
     ("net.ipv4.tcp_keepalive_probes", 29),
     ("net.ipv4.tcp_rmem", 32),
     ("net.ipv4.tcp_wmem", 32),
-    ("net.ipv4.tcp_slow_start_after_idle", 35),
-    ("net.ipv4.tcp_notsent_lowat", 35),
+    ("net.ipv4.tcp_slow_start_after_idle", 37),
+    ("net.ipv4.tcp_notsent_lowat", 37),
 ];
 const SELINUX_TYPES: [(&str, u8); 5] =
     [("", 0), ("container_t", 0), ("container_init_t", 0), ("container_kvm_t", 0), ("container_engine_t", 31)];
@@ -211,6 +211,10 @@ impl<'a> Audit<'a> {
         let nearest = |place: Place<'a>| if context.exists() { place } else { container.place.key("name") };
         let is_unset = |field| !context.key(field).exists() && !of_pod.key(field).exists();
         self.forbid_root(context);
+        // Only the baseline lets a Pod with its own users unmask /proc.
+        let mount = context.key("procMount");
+        let is_unmasked = self.has_own_users && self.minor >= 35 && is_other_than(mount, &["Default"]);
+        self.forbid(is_unmasked, mount, "procMount", "remove procMount");
         let mut demand = |is_broken: bool, place, control, remedy| {
             self.found.extend(is_broken.then(|| Violation { control, remedy, place: nearest(place) }));
         };
