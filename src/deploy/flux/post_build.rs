@@ -10,6 +10,7 @@ use crate::source::FileTree;
 use crate::yaml::Node;
 
 rule!(FLUX_DECRYPTION = render / "flux-decryption");
+rule!(FLUX_LABELS = render / "flux-labels-dropped");
 
 const SUBSTITUTE_SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 const DECRYPT_SWITCH: &str = "kustomize.toolkit.fluxcd.io/decrypt";
@@ -29,6 +30,7 @@ pub fn post_build(tree: &FileTree, kustomization: &Node, sources: &VariableSourc
         unit.diagnostics.extend(faults.into_iter().filter(|fault| !is_unpatched || fault.severity == Severity::Error));
     }
     for object in &mut unit.objects {
+        unit.diagnostics.extend(drop_unreadable_labels(object));
         for map in ["labels", "annotations"] {
             for common in entries(kustomization, &["spec", "commonMetadata", map]) {
                 let Some(metadata) = object.get_mut("metadata") else { continue };
@@ -47,6 +49,20 @@ pub fn allow_for_patches(unit: &mut Unit) {
         fault.severity == Severity::Warning && [FLUX_DECRYPTION.id, FLUX_VARIABLE.id].contains(&fault.rule.id)
     };
     unit.diagnostics.iter_mut().filter(is_curable).for_each(|fault| fault.severity = Severity::Note);
+}
+
+/// Flux adds its own labels to those that it can read, and it reads all or none.
+fn drop_unreadable_labels(object: &mut Node) -> Option<Diagnostic> {
+    let labels = entries(object, &["metadata", "labels"]);
+    let unreadable = labels.iter().find(|label| label.value.as_str().is_none() && !label.value.is_null())?;
+    // Alone, it is usually a switch for a patch, which has done its work by now.
+    let severity = if labels.len() > 1 { Severity::Warning } else { Severity::Note };
+    let message = format!("the label {} is {}, not a string", unreadable.name(), unreadable.value.type_name());
+    let found = Diagnostic::new(&FLUX_LABELS, severity, unreadable.span(), message)
+        .with_symptom("Flux silently applies the object without any of its labels")
+        .with_help("put the value in quotes; for a variable, put them inside its value");
+    object.get_mut("metadata")?.remove("labels");
+    Some(found)
 }
 
 /// Unlike Flux's other switches, this one must be in lower case.
