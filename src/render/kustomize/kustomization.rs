@@ -253,6 +253,11 @@ fn conform_strictly(written: &Node, faults: &mut Vec<Diagnostic>) -> Node {
 /// Flux, which is lenient, changes only the fields that it sets. For `kustomize edit`, a star keeps the old value.
 fn edited_image(old: Option<&Node>, new: &Node, strictness: Strictness) -> Node {
     let mut image = old.filter(|_| strictness == Strictness::Lenient).unwrap_or(new).clone();
+    // A tag and a digest both choose the version, so either replaces both.
+    if strictness == Strictness::Lenient && new.get("newTag").or(new.get("digest")).is_some() {
+        image.remove("newTag");
+        image.remove("digest");
+    }
     for entry in new.entries() {
         let is_kept = strictness == Strictness::Strict && entry.name() != "name" && entry.value.text() == Some("*");
         match if is_kept { old.and_then(|old| old.entry(entry.name())) } else { Some(entry) } {

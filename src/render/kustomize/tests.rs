@@ -100,7 +100,8 @@ fn overlays_on_several_threads_share_one_base() {
 
 #[test]
 fn a_deployers_fields_go_into_the_kustomization() {
-    let overlay = "resources: [../base]\nnamePrefix: old-\nimages: [{name: web, newName: other}]\nunknown: 1";
+    let overlay =
+        "resources: [../base]\nnamePrefix: old-\nimages: [{name: web, newName: other, digest: d}]\nunknown: 1";
     with_builder(&[("prod/kustomization.yaml", overlay)], |builder, root| {
         let edits = builder.files.tree.sources.add_text("flux", "namePrefix: new-\nimages: [{name: web, newTag: v2}]");
         let edits = &parse(edits, Dialect::Kubectl).documents[0];
