@@ -105,11 +105,14 @@ fn change(change: &Change) -> String {
 
 pub fn line(outcome: &Outcome) -> String {
     let summary = &outcome.summary;
+    let version = &summary.kube_version;
     let mut line = match summary.objects {
-        0 => "No Kubernetes object was checked".to_owned(),
-        objects => format!("Checked {} in {}", counted(objects, "object"), counted(summary.files, "file")),
+        0 => format!("No Kubernetes object was checked (version {version})"),
+        objects => {
+            let (objects, files) = (counted(objects, "object"), counted(summary.files, "file"));
+            format!("Checked {objects} in {files} for Kubernetes {version}")
+        }
     };
-    line += &format!(" for Kubernetes {}", summary.kube_version);
     if summary.objects + summary.errors + summary.warnings > 0 {
         line += &format!(": {}, {}", counted(summary.errors, "error"), counted(summary.warnings, "warning"));
     }
