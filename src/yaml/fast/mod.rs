@@ -4,7 +4,6 @@
 //! test holds the two to the same tree and spans.
 
 mod flow;
-mod recent;
 mod scalars;
 #[cfg(test)]
 mod tests;

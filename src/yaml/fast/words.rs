@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ecow::EcoString;
 
-use super::{LONGEST_KEY, Reader, recent};
+use super::{LONGEST_KEY, Reader};
 use crate::source::Span;
 use crate::yaml::Node;
 
@@ -70,7 +70,7 @@ impl Reader<'_> {
                 inline.truncate(text.len());
                 inline
             }
-            _ => recent::shared(text),
+            _ => text.into(),
         };
         Node::Scalar { span: Span::new(self.file, word), kind, plain: true, text }
     }
