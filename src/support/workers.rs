@@ -49,40 +49,11 @@ pub fn work_alone() {
 }
 
 pub fn start() {
-    let starter = current_core();
     for worker in WAITING.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
         // Where the system refuses a thread, the others do its share.
-        let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            leave_core(starter);
-            worker.run();
-        });
-        thread::yield_now();
+        let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || worker.run());
     }
 }
-
-#[cfg(target_os = "linux")]
-use rustix::thread::sched_getcpu as current_core;
-
-/// Linux may queue a new thread behind its starter, and take several milliseconds to move it to an idle core.
-#[cfg(target_os = "linux")]
-fn leave_core(busy: usize) {
-    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
-
-    let Ok(allowed) = sched_getaffinity(None) else { return };
-    if current_core() == busy && busy < CpuSet::MAX_CPU {
-        let mut others = allowed;
-        others.unset(busy);
-        let _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn current_core() -> usize {
-    0
-}
-
-#[cfg(not(target_os = "linux"))]
-fn leave_core(_: usize) {}
 
 /// `work` for each of a few uneven jobs, in their order. The heaviest start first, so that none is left for the end.
 pub fn heaviest_first<J: Sync, R: Send>(
