@@ -13,7 +13,7 @@ use crate::deploy::{self, Depth};
 use crate::fleet::Skip;
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::{Builder, KUSTOMIZATION_NAMES};
-use crate::source::{EntryKind, FileId, Listing, OpenFolder};
+use crate::source::{EntryKind, FileId, Listing};
 
 /// Fewer files than this are not worth handing to another thread.
 pub const FILES_PER_JOB: usize = 16;
@@ -111,9 +111,9 @@ impl Walk<'_> {
         let Bounds { tree, ignore_files, .. } = self.bounds;
         let path = std::mem::take(&mut visit.path);
         let mut folder = Folder::default();
-        let (entries, open) = tree.filesystem.open(&path).unwrap_or_else(|error| {
+        let entries = tree.filesystem.list(&path).unwrap_or_else(|error| {
             folder.faults.push((path.clone(), Fault::Unreadable(error.into())));
-            (Vec::new(), None)
+            Vec::new()
         });
         let listing = Listing::new(entries);
         if self.purpose == Purpose::Survey && listing.kind_of(".git").is_some() && self.bounds.is_astray(&path) {
@@ -142,7 +142,7 @@ impl Walk<'_> {
         folder.files.par_iter_mut().with_min_len(FILES_PER_JOB).for_each(|file| {
             file.is_near_kustomization = visit.is_near_kustomization;
             if self.purpose == Purpose::Survey {
-                self.read(file, open.as_ref());
+                self.read(file);
             }
         });
         (Folder { path, chart: visit.chart, ..folder }, below)
@@ -220,8 +220,8 @@ impl Walk<'_> {
         }
     }
 
-    fn read(&self, file: &mut File, folder: Option<&OpenFolder>) {
-        let Ok(source) = self.bounds.tree.load_from(folder, &file.path) else { return };
+    fn read(&self, file: &mut File) {
+        let Ok(source) = self.bounds.tree.load(&file.path) else { return };
         file.id = Some(source.id);
         file.has_entry_point = deploy::mentions_entry_point(source.text.as_bytes());
         file.lifts_argo_restrictor = deploy::lifts_restrictor(&source.text);

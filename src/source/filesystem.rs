@@ -5,7 +5,6 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::folder::OpenFolder;
 use crate::support::{limits, workers};
 
 const SMALL_FILE_BYTES: usize = 4096;
@@ -28,11 +27,6 @@ pub trait FileSystem: Send + Sync {
 
     /// The entries of a folder in any order, with links not followed.
     fn list(&self, folder: &Path) -> io::Result<Entries>;
-
-    /// The same entries, and perhaps a faster way to read them.
-    fn open(&self, folder: &Path) -> io::Result<(Entries, Option<OpenFolder>)> {
-        Ok((self.list(folder)?, None))
-    }
 
     /// What is at `path`, with links followed.
     fn kind(&self, path: &Path) -> io::Result<EntryKind>;
@@ -65,12 +59,6 @@ impl FileSystem for Disk {
         fs::read_dir(folder)?.map(|entry| describe(entry?)).collect()
     }
 
-    fn open(&self, folder: &Path) -> io::Result<(Entries, Option<OpenFolder>)> {
-        let Some((entries, open)) = OpenFolder::list(folder) else { return Ok((self.list(folder)?, None)) };
-        workers::expect_work(0);
-        Ok((entries, Some(open)))
-    }
-
     fn kind(&self, path: &Path) -> io::Result<EntryKind> {
         Ok(kind_of(fs::metadata(path)?.file_type()))
     }
@@ -92,7 +80,7 @@ fn kind_of(file_type: fs::FileType) -> EntryKind {
     }
 }
 
-pub fn read_whole(mut file: File) -> io::Result<Vec<u8>> {
+fn read_whole(mut file: File) -> io::Result<Vec<u8>> {
     // Most files fit, which spares the system call that asks for the size.
     let (mut start, mut length) = ([0; SMALL_FILE_BYTES], 0);
     while length < start.len() {

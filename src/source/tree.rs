@@ -9,7 +9,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::filesystem::read_within_limit;
-use super::{Encoding, FileId, FileSystem, OpenFolder, SourceFile, Sources, Span, encoding, paths};
+use super::{Encoding, FileId, FileSystem, SourceFile, Sources, Span, encoding, paths};
 
 const STDIN_NAME: &str = "<stdin>";
 
@@ -53,23 +53,6 @@ impl<'s> FileTree<'s> {
 
     /// Reads the file at an absolute, normalized path. The same path always gives the same [`FileId`].
     pub fn load(&self, path: &Path) -> Result<&'s SourceFile, Unreadable> {
-        self.load_from(None, path)
-    }
-
-    /// The same, and faster for a file of the open folder.
-    pub fn load_from(&self, folder: Option<&OpenFolder>, path: &Path) -> Result<&'s SourceFile, Unreadable> {
-        self.load_with(path, || Ok(encoding::decode(self.read_from(folder, path)?)))
-    }
-
-    fn read_from(&self, folder: Option<&OpenFolder>, path: &Path) -> io::Result<Vec<u8>> {
-        folder.map_or_else(|| self.filesystem.read(path), |folder| folder.read(path))
-    }
-
-    fn load_with(
-        &self,
-        path: &Path,
-        read: impl FnOnce() -> io::Result<(String, Encoding)>,
-    ) -> Result<&'s SourceFile, Unreadable> {
         let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let hash = self.hasher.hash_one(path.as_os_str());
         let is_it = |(_, known): &(u64, Result<FileId, Unreadable>)| {
@@ -79,7 +62,8 @@ impl<'s> FileTree<'s> {
         let known = loaded().find(hash, is_it).map(|(_, known)| known.clone());
         let id = known.unwrap_or_else(|| {
             // Read outside the lock. When two threads race, both use the first one's copy.
-            let fresh = self.register(self.name_of(path), Some(path), read()).map(|file| file.id);
+            let text = self.filesystem.read(path).map(encoding::decode);
+            let fresh = self.register(self.name_of(path), Some(path), text).map(|file| file.id);
             loaded().entry(hash, is_it, |(hash, _)| *hash).or_insert((hash, fresh)).get().1.clone()
         });
         id.map(|id| self.sources.file(id))
