@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::declarations::Declarations;
+use super::flux::Artifacts;
 use super::folder_names::FolderNames;
 use crate::render::kustomize::References;
 use crate::source::{EntryKind, FileTree};
@@ -45,6 +46,9 @@ pub trait Layout: Sync {
 
     /// Those of all that the folder holds. It is listed once.
     fn names_in(&self, folder: &Path) -> Arc<FolderNames>;
+
+    /// What the project's ArtifactGenerators make.
+    fn artifacts(&self) -> &Artifacts;
 
     /// The addresses that git knows this repository by.
     fn remotes(&self) -> &[String];

@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 pub use argo::{Installations, keep_synced, lifts_restrictor};
 pub use declarations::Declarations;
 pub use fields::text;
-pub use flux::{Bootstrap, VariableSources, allow_for_patches, bootstraps, post_build};
+pub use flux::{ARTIFACT_GROUP, Artifacts, Bootstrap, VariableSources, allow_for_patches, bootstraps, post_build};
 pub use folder_names::FolderNames;
 pub use layout::{Depth, Layout, ListedFolder};
 pub use locate::{Locator, Missing, Place};

@@ -79,6 +79,7 @@ pub fn with_defaults(finding: Finding, world: &World) -> Diagnostic {
     if let Some(unit) = world.unit_of(object) {
         diagnostic.units = vec![unit.name.clone()];
         unit.explain_origin(&mut diagnostic, world.sources);
+        unit.soften(&mut diagnostic, Some(&object.node), world.sources);
     }
     match diagnostic.stage {
         Stage::Render => {}

@@ -53,6 +53,12 @@ impl Unit {
         }
     }
 
+    /// Whether the object may hold only the fields that it adds to one which exists.
+    pub fn applies_in_part(&self, object: &Node) -> bool {
+        let skips_validation = sync_option(object, "Validate").map_or(self.deployer.skips_validation, |is_on| !is_on);
+        (skips_validation && self.apply_of(object) == Apply::ServerSide) || marked(object, FLUX_APPLY_POLICY, "Merge")
+    }
+
     /// Whether the object is created anew each time, so that `generateName` may stand in for its name.
     pub fn allows_generate_name(&self, object: &Node) -> bool {
         self.runs_as_hook(object)

@@ -4,16 +4,22 @@ mod deployer;
 mod filled;
 mod focus;
 mod names;
+mod partial;
+mod placeholder;
 mod skip;
+mod soften;
 mod unit;
+mod usage;
 
 use std::path::PathBuf;
 
 pub use deployer::{is_hook, marked};
 pub use filled::{Filled, FilledValues};
 pub use focus::Focus;
+pub use partial::Extent;
 pub use skip::Skip;
 pub use unit::{Apply, Unit, UnitKind};
+pub use usage::{Role, Usage};
 
 use crate::yaml::Node;
 

@@ -7,6 +7,7 @@ use ecow::EcoString;
 
 use super::deployer::Deployer;
 use super::filled::FilledValues;
+use super::usage::Usages;
 use crate::diagnostic::{Diagnostic, ShellCommand};
 use crate::render::Gap;
 use crate::render::kustomize::References;
@@ -68,6 +69,7 @@ pub struct Unit {
     pub filled: FilledValues,
     /// Files that were found, not named, and of whose documents none has both `apiVersion` and `kind`.
     pub snippets: Vec<FileId>,
+    pub usages: Usages,
     /// The folders that it is rendered from.
     pub roots: Vec<PathBuf>,
     /// The files that it checks.
@@ -103,6 +105,7 @@ impl Unit {
         self.diagnostics.extend(other.diagnostics);
         self.files.extend(other.files);
         self.snippets.extend(other.snippets);
+        self.usages.absorb(other.usages);
         self.filled.absorb(other.filled);
     }
 }

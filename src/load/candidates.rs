@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::charts::{self, ChartContents};
 use super::plan::Plan;
 use super::project::Project;
+use super::usages;
 use super::walk::{FOLDERS_PER_JOB, File, Folder, Purpose};
 use crate::deploy::{FLUX_GROUP, Kustomize, Layout, Source};
 use crate::fleet::{Skip, Unit, UnitKind};
@@ -49,6 +50,7 @@ pub fn restrictor_of_root(project: &Project, root: &References) -> Restrictor {
     };
     let is_lifted = project.options.lifts_load_restrictor
         || project.argo_lifts_restrictor()
+        || root.file.parent().is_some_and(|folder| project.evidence.commands.lifts_restrictor(folder))
         || (project.may_have_entry_points() && is_applied_by_flux());
     if is_lifted { Restrictor::None } else { Restrictor::RootOnly }
 }
@@ -174,7 +176,7 @@ impl Candidates {
         }
         let claims: Claims = found.candidates.iter().flat_map(|it| it.plan.paths()).map(Path::to_owned).collect();
 
-        let roots = project.kustomizations.roots(&kustomized);
+        let roots = usages::roots(project, &kustomized);
         let roots = roots.into_par_iter().with_min_len(4).map(|folder| Candidate::kustomization(project, folder));
         found.candidates.par_extend(roots.filter(|it| !it.is_claimed(project, |path| claims.contains(path))));
         found.add_charts_and_folders(project, folders, &used, &claims);

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::fragments::{Likeness, likeness};
 use super::manifest::{Manifest, looks_like_manifest, read_manifest};
 use super::project::Project;
 use super::walk::{FILES_PER_JOB, File, has_manifest_extension};
 use crate::deploy::FLUX_GROUP;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::fleet::Skip;
+use crate::fleet::{Role, Skip};
 use crate::render::kustomize::{KUSTOMIZATION_NAMES, MISSING_PATH};
 use crate::schema::Resource;
 use crate::source::{Encoding, SourceFile, Unreadable};
@@ -19,7 +20,7 @@ use crate::yaml::{Node, is_same_name};
 const OBJECTS_PER_JOB: usize = 256;
 
 /// API groups, and their subgroups, whose documents a program reads from a file.
-const TOOL_GROUPS: [&str; 22] = [
+const TOOL_GROUPS: [&str; 25] = [
     "apiserver.k8s.io",
     "audit.k8s.io",
     "backstage.io",
@@ -38,17 +39,14 @@ const TOOL_GROUPS: [&str; 22] = [
     "kind.x-k8s.io",
     "kops.k8s.io",
     "kpt.dev",
+    "krew.googlecontainertools.github.com",
     "kubeadm.k8s.io",
     "kuttl.dev",
+    "scorecard.operatorframework.io",
     "skaffold",
+    "test.gatekeeper.sh",
     "viaduct.ai",
 ];
-
-/// Words in the name of a file or its folder that say that it holds parts of objects.
-const PATCH_WORDS: [&str; 3] = ["patch", "patches", "assert"];
-/// Words that only suggest it.
-const DOUBTFUL_WORDS: [&str; 9] =
-    ["overlay", "overlays", "fragment", "fragments", "snippet", "snippets", "partial", "errors", "expected"];
 
 /// What is known of whether a file is applied. Only of one that was merely found is that guessed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,6 +112,14 @@ fn sift(
     if has_other_extension && !starts_like_manifest(text) {
         return Err(Skip::NoManifest);
     }
+    let is_guessed = standing == Standing::Found && !project.is_listed(&file.path);
+    let role = project.evidence.usage_of(&file.path).map(|usage| &usage.role);
+    if is_guessed && role == Some(&Role::Pattern) {
+        return Err(Skip::TestPattern);
+    }
+    if is_guessed && is_ytt_template(text) {
+        return Err(Skip::ToolConfiguration);
+    }
     let mut manifest = read_manifest(source);
     if has_other_extension && (manifest.gap.is_some() || text.contains("${") || text.contains("{{")) {
         return Err(Skip::NoManifest);
@@ -131,11 +137,14 @@ fn sift(
     if manifest.objects.par_iter().with_min_len(OBJECTS_PER_JOB).any(configures_a_tool) {
         manifest.objects.retain(|object| !configures_a_tool(object));
     }
-    if manifest.objects.is_empty() || (standing == Standing::Found && is_ytt_template(text)) {
+    if manifest.objects.is_empty() {
         return Err(Skip::ToolConfiguration);
     }
-    if standing == Standing::Found && is_fragment(project, file, text, &manifest.objects) {
-        return Err(Skip::Fragment);
+    if is_guessed && role != Some(&Role::Applied) {
+        match likeness(file, project.root().as_os_str().len(), text, &manifest.objects) {
+            Likeness::Patch => return Err(Skip::Fragment),
+            likeness => manifest.may_be_patch = likeness == Likeness::MayBePatch,
+        }
     }
     Ok(manifest)
 }
@@ -151,7 +160,9 @@ fn is_ytt_template(text: &str) -> bool {
     memchr::memchr_iter(b'@', text.as_bytes()).any(|at| {
         let (before, after) = text.split_at(at);
         before.ends_with('#')
-            && ["@ load(", "@ data.values", "@overlay/", "@data/"].iter().any(|it| after.starts_with(it))
+            && ["@ load(", "@ data.values", "@overlay/", "@data/", "@ end\n", "@ end\r"]
+                .iter()
+                .any(|it| after.starts_with(it))
     })
 }
 
@@ -170,56 +181,4 @@ fn configures_a_tool(object: &Node) -> bool {
             && Resource::find(group, object.get_str("kind").unwrap_or_default()).is_none())
         || is_local.and_then(Node::text).is_some_and(|value| value != "false")
         || (object.get("metadata").is_none() && !is_built_in() && (object.get("spec").is_none() || group.is_empty()))
-}
-
-fn is_fragment(project: &Project, file: &File, text: &str, objects: &[Node]) -> bool {
-    if memchr::memchr(b'$', text.as_bytes()).is_some() && objects.iter().any(has_patch_directive) {
-        return true;
-    }
-    let root = project.root().as_os_str().len();
-    let path = file.path.as_os_str().as_encoded_bytes().get(root..).unwrap_or_default();
-    let names = path.rsplit(|byte| std::path::is_separator(char::from(*byte))).take(2);
-    let words = names.flat_map(|name| name.split(|byte| !byte.is_ascii_alphabetic()));
-    let (mut is_patch, mut is_doubtful) = (false, file.is_near_kustomization);
-    for word in words {
-        let is_among = |known: &[&str]| known.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()));
-        is_patch |= is_among(&PATCH_WORDS);
-        is_doubtful |= is_among(&DOUBTFUL_WORDS);
-    }
-    if is_patch {
-        return objects.iter().all(|object| is_whole(object) != Some(true));
-    }
-    is_doubtful && objects.iter().any(|it| is_whole(it) == Some(false))
-}
-
-fn has_patch_directive(node: &Node) -> bool {
-    let is_directive = |name: &str| name == "$patch" || name == "$retainKeys" || name.starts_with("$setElementOrder/");
-    node.items().iter().any(has_patch_directive)
-        || node.entries().iter().any(|entry| is_directive(entry.name()) || has_patch_directive(&entry.value))
-}
-
-/// Whether it has the parts that a patch usually leaves out. `None` for a kind of which that cannot be told.
-fn is_whole(object: &Node) -> Option<bool> {
-    let has = |path: &[&str]| object.get_path(path).is_some();
-    let has_images = |pod: &[&str]| {
-        let containers = object.get_path(pod).and_then(|pod| pod.get("containers")).map_or(&[][..], Node::items);
-        !containers.is_empty() && containers.iter().all(|container| container.get("image").is_some())
-    };
-    if !has(&["apiVersion"]) || !has(&["kind"]) || !(has(&["metadata", "name"]) || has(&["metadata", "generateName"])) {
-        return Some(false);
-    }
-    Some(match object.get_str("kind")? {
-        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => {
-            has(&["spec", "template", "metadata", "labels"]) && has_images(&["spec", "template", "spec"])
-        }
-        "Job" => has_images(&["spec", "template", "spec"]),
-        "CronJob" => has(&["spec", "schedule"]) && has_images(&["spec", "jobTemplate", "spec", "template", "spec"]),
-        "Pod" => has_images(&["spec"]),
-        "Service" => ["ports", "externalName", "clusterIP", "template"].iter().any(|key| has(&["spec", key])),
-        "HorizontalPodAutoscaler" => has(&["spec", "scaleTargetRef"]) && has(&["spec", "maxReplicas"]),
-        "PersistentVolumeClaim" => has(&["spec", "accessModes"]) && has(&["spec", "resources"]),
-        "RoleBinding" | "ClusterRoleBinding" => has(&["roleRef"]),
-        "CustomResourceDefinition" => has(&["spec", "names"]),
-        _ => return None,
-    })
 }

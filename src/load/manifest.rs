@@ -18,6 +18,8 @@ pub struct Manifest {
     pub gap: Option<Gap>,
     /// The errors for documents that are nearly objects. They count only if the file is known to be applied.
     pub fragments: Vec<Diagnostic>,
+    /// Its objects may be only parts.
+    pub may_be_patch: bool,
 }
 
 pub fn read_manifest(file: Result<&SourceFile, Unreadable>) -> Manifest {

@@ -11,7 +11,10 @@ mod clusters;
 mod dumps;
 mod entry;
 mod entry_points;
+mod evidence;
+mod fragments;
 mod given;
+mod habits;
 mod ignores;
 mod kustomizations;
 mod lineage;
@@ -25,6 +28,7 @@ mod render;
 mod sops;
 mod statuses;
 mod units;
+mod usages;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -109,6 +113,7 @@ fn load_given(tree: &FileTree, given: Given, options: &Options) -> Result<Fleet,
         let (project, folders) = Project::survey(tree, paths, options)?;
         let mut found = units::find(&project, folders);
         named::check_all(&project, &mut found);
+        usages::assign(&project, &mut found.units);
         clusters::pool_folders(&project, &mut found.units);
         units.append(&mut found.units);
         skipped.append(&mut found.skipped);

@@ -7,11 +7,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use foldhash::{HashMap, HashSet};
 
 use super::bounds::Bounds;
+use super::evidence::{Evidence, Seen};
 use super::given::{ProjectPaths, cannot_use, real_or_same};
 use super::kustomizations::Kustomizations;
 use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
 use crate::config::Options;
-use crate::deploy::{Declarations, Depth, FolderNames, Layout, ListedFolder, mentions_entry_point, mirrored_sources};
+use crate::deploy::{
+    Artifacts, Declarations, Depth, FolderNames, Layout, ListedFolder, mentions_entry_point, mirrored_sources,
+};
 use crate::fleet::{Focus, Unit, UnitKind};
 use crate::render::helm::{CHART_FILE, Helm};
 use crate::render::kustomize::References;
@@ -24,6 +27,7 @@ pub struct Project<'a> {
     pub options: &'a Options,
     pub bounds: Bounds<'a>,
     pub kustomizations: Kustomizations<'a>,
+    pub evidence: Evidence,
     pub helm: Helm<'a>,
     /// The path of each of `options.units`.
     pub listed: Vec<PathBuf>,
@@ -79,6 +83,7 @@ impl<'a> Project<'a> {
             surveyed_part,
             argo_lifts_restrictor: files().any(|file| file.lifts_argo_restrictor),
             declarations,
+            evidence: gather_evidence(tree, &bounds.given.root, &folders),
             remotes: OnceLock::new(),
             mirrors: OnceLock::new(),
             folder_names: Mutex::default(),
@@ -121,6 +126,11 @@ impl<'a> Project<'a> {
         Some(&self.tree.load(path).ok()?.text)
     }
 
+    /// Whether the configuration lists this very file or folder.
+    pub fn is_listed(&self, path: &Path) -> bool {
+        self.first_listed_at.contains_key(path)
+    }
+
     /// The listed unit at or nearest above `path`.
     pub fn settings_for(&self, path: &Path) -> Option<usize> {
         if self.listed.is_empty() {
@@ -152,6 +162,17 @@ impl<'a> Project<'a> {
             unit.name.clone_from(name);
         }
     }
+}
+
+fn gather_evidence(tree: &FileTree, root: &Path, folders: &[Folder]) -> Evidence {
+    let mut telling = Vec::new();
+    for Folder { path, signs, files, .. } in folders {
+        let witnesses: Vec<_> = files.iter().filter(|file| file.may_be_witness).filter_map(|file| file.id).collect();
+        if !witnesses.is_empty() || !signs.is_empty() {
+            telling.push(Seen { path, signs, witnesses });
+        }
+    }
+    Evidence::gather(tree, root, &telling)
 }
 
 /// The given folders and files alone.
@@ -242,6 +263,10 @@ impl Layout for Project<'_> {
         };
         let mut known = self.folder_names.lock().unwrap_or_else(PoisonError::into_inner);
         known.entry(folder.to_owned()).or_insert_with(list).clone()
+    }
+
+    fn artifacts(&self) -> &Artifacts {
+        &self.evidence.artifacts
     }
 
     fn remotes(&self) -> &[String] {

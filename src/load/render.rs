@@ -10,7 +10,7 @@ use super::walk::File;
 use super::{releases, sops};
 use crate::deploy::{Kustomize, Source};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::fleet::{Skip, Unit, UnitKind};
+use crate::fleet::{Role, Skip, Unit, UnitKind, Usage};
 use crate::render::helm::Release;
 use crate::render::kustomize::{Base, KUSTOMIZATION_NAMES, MISSING_PATH, Restrictor};
 use crate::render::{Cause, Gap};
@@ -109,6 +109,10 @@ impl Rendered {
                     if is_guessed && manifest.objects.iter().all(lacks_type) && !project.bounds.named.names(&file.path)
                     {
                         self.unit.snippets.extend(manifest.objects.first().map(|object| object.span().file));
+                    }
+                    if let Some(first) = manifest.objects.first().filter(|_| manifest.may_be_patch) {
+                        let usage = Usage { role: Role::Part, witness: Default::default() };
+                        self.unit.usages.by_file.insert(first.span().file, usage);
                     }
                     self.add_manifest(manifest);
                     self.unit.files.push(file.path.clone());

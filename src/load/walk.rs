@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::bounds::{Bounds, is_hidden};
+use super::evidence::{self, Signs};
 use super::given::Fault;
 use super::ignores::{self, Ignores};
 use crate::deploy::{self, Depth};
@@ -28,6 +29,8 @@ pub struct File {
     pub id: Option<FileId>,
     pub has_entry_point: bool,
     pub lifts_argo_restrictor: bool,
+    /// It may say how other files are used.
+    pub may_be_witness: bool,
     /// A kustomization stands in its folder or above, so it may be a part of an object.
     pub is_near_kustomization: bool,
 }
@@ -43,6 +46,7 @@ pub struct Folder {
     pub path: PathBuf,
     pub files: Vec<File>,
     pub has_kustomization: bool,
+    pub signs: Signs,
     /// The chart that it lies in.
     pub chart: Option<Arc<Path>>,
     pub skipped: Vec<(PathBuf, Skip)>,
@@ -128,6 +132,9 @@ impl Walk<'_> {
         }
         let is_searched = |name: &str| self.reason_to_skip(&path.join(name), false, &visit).is_none();
         folder.has_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| has(name) && is_searched(name));
+        if self.purpose == Purpose::Survey {
+            folder.signs = Signs::of(&listing, |name| self.reason_to_skip(&path.join(name), false, &visit).is_none());
+        }
         let is_subchart = visit.chart.as_ref().is_some_and(|chart| path.starts_with(chart.join("charts")));
         if has(CHART_FILE) && !is_subchart {
             visit.chart = Some(path.as_path().into());
@@ -224,6 +231,7 @@ impl Walk<'_> {
         let Ok(source) = self.bounds.tree.load(&file.path) else { return };
         file.id = Some(source.id);
         file.has_entry_point = deploy::mentions_entry_point(source.text.as_bytes());
+        file.may_be_witness = evidence::may_be_witness(&source.text);
         file.lifts_argo_restrictor = deploy::lifts_restrictor(&source.text);
     }
 }

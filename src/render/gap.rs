@@ -35,6 +35,8 @@ pub enum Cause {
     /// A program that kubeseer does not run: a plugin, Jsonnet or an ApplicationSet's generator.
     Plugin,
     Encrypted,
+    /// A template or a test's input does not parse or build as it stands.
+    OtherTool,
 }
 
 impl Gap {

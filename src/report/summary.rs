@@ -49,6 +49,7 @@ fn lack_and_cure(cause: Cause) -> (&'static str, &'static str) {
         Cause::OtherRepository => ("files of another repository", "run `kubeseer check` there"),
         Cause::OutsideProject => ("a file outside the project", "put a .kubeseer.yaml above both"),
         Cause::Plugin => ("a plugin or generator", "pipe its output into `kubeseer check -`"),
+        Cause::OtherTool => ("input of another tool", "pipe what that makes of it into `kubeseer check -`"),
         Cause::Encrypted => ("an encrypted object", "pipe `sops decrypt` into `kubeseer check -`"),
     }
 }

@@ -49,10 +49,23 @@ impl Schema {
                 name => schema.constraints.extend(constraint(name, value, is_set)),
             }
         }
+        // The server's pruning passes the setting of a list on to its items.
+        if schema.keeps_unknown_fields && schema.of_type == Some(Expected::List) {
+            schema.keep_unknown_fields_of_items();
+        }
         if schema.is_resource {
             schema = super::native::with_type_fields(schema);
         }
         schema
+    }
+
+    fn keep_unknown_fields_of_items(&mut self) {
+        if let Some(item) = &mut self.element {
+            item.keeps_unknown_fields = true;
+            if item.of_type == Some(Expected::List) {
+                item.keep_unknown_fields_of_items();
+            }
+        }
     }
 }
 

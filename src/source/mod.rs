@@ -14,7 +14,7 @@ mod trail;
 mod tree;
 
 pub use atomic::write_atomically;
-pub use encoding::Encoding;
+pub use encoding::{Encoding, decode};
 pub use file::{FileId, Position, SourceFile, Sources, Span, lines_with_offsets};
 pub use filesystem::{Disk, EntryKind, FileSystem};
 pub use git::{Checkout, Repository, Snapshot, repository_top};

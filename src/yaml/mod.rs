@@ -18,7 +18,7 @@ mod timestamp;
 pub use builder::DuplicateKey;
 pub use de::{Decoded, decode};
 pub use emit::{emit, is_base_60, needs_quotes};
-pub use error::{ErrorKind, ParseError};
+pub use error::{ErrorKind, ParseError, UNRENDERED_TEMPLATE};
 pub use name::{NameFilter, is_name_in_any_case, is_same_name};
 pub use node::{Entry, Node, shared_text};
 pub use scalar::{Dialect, ScalarKind};

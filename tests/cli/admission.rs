@@ -158,7 +158,7 @@ fn a_misread_field_sets_off_nothing_else() {
 fn placeholders_are_warnings_and_encrypted_values_are_nothing() {
     let placeholders = service("type: '${TYPE}', ports: [{port: 80, nodePort: 30080}], selector: {'${KEY}': web}");
     assert_eq!(
-        findings(&placeholders, "1.34"),
+        findings_in(&Project::with(&[("app.yaml", &placeholders)]), &["app.yaml"]),
         ["warning invalid-value spec.type", "warning invalid-name spec.selector.${KEY}"]
     );
     let secret =

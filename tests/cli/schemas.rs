@@ -41,7 +41,7 @@ fn the_server_does_not_enforce_the_format_of_an_integer() {
 fn a_name_left_for_a_script_is_only_a_warning() {
     for (name, severity) in [("TEAM_NAMESPACE", "warning"), ("$TEAM", "warning"), ("TEAM_A", "error")] {
         let namespace = format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: {name}}}\n");
-        let found = Project::with(&[("app.yaml", &namespace)]).findings(&[]);
+        let found = Project::with(&[("app.yaml", &namespace)]).findings(&["app.yaml"]);
         assert_eq!(found, [format!("{severity} invalid-name app.yaml:3")]);
     }
 }
@@ -49,8 +49,8 @@ fn a_name_left_for_a_script_is_only_a_warning() {
 #[test]
 fn repeats_in_several_files_mark_a_folder_of_alternatives() {
     let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}\n";
-    let project = Project::with(&[("a.yaml", account), ("b.yaml", account)]);
-    assert_eq!(project.findings(&[]), ["warning duplicate-object b.yaml:3"]);
+    let project = Project::with(&[("a.yaml", account), ("web.yaml", account)]);
+    assert_eq!(project.findings(&[]), ["warning duplicate-object web.yaml:3"]);
     project.write("c.yaml", account);
     assert!(project.findings(&[]).is_empty());
     assert_eq!(project.findings(&["--complete"]).len(), 2);
@@ -86,7 +86,7 @@ fn an_update_runs_transition_rules_and_may_keep_an_invalid_value() {
 fn encrypted_values_pass_and_placeholders_only_warn() {
     let encrypted = cache("{size: 'ENC[AES256_GCM,data:x]', owner: 'ENC[AES256_GCM,data:y]'}") + "sops: {version: 3}\n";
     let project = Project::with(&[("crd.yaml", CRD), ("a/x.yaml", &encrypted), ("b/x.yaml", &cache("{size: '${N}'}"))]);
-    assert_eq!(project.findings(&["--cluster", "crd.yaml", "a", "b"]), ["warning wrong-type b/x.yaml:4"]);
+    assert_eq!(project.findings(&["--cluster", "crd.yaml", "a", "b/x.yaml"]), ["warning wrong-type b/x.yaml:4"]);
 }
 
 #[test]

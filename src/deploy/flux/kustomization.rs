@@ -1,11 +1,13 @@
 //! What Flux's kustomize-controller makes of a Kustomization.
 
+use super::artifacts::Provenance;
 use super::resources;
 use super::source::{LeftOut, whereabouts};
 use crate::deploy::fields::{copied_fields, is_on, items, text};
-use crate::deploy::locate::Reference;
+use crate::deploy::locate::{Place, Reference};
 use crate::deploy::request::{Destination, Draft, Kustomize, Source};
 use crate::fleet::Apply;
+use crate::render::Cause;
 use crate::render::kustomize::Restrictor;
 use crate::source::normalize;
 use crate::yaml::{Entry, Node};
@@ -23,18 +25,7 @@ pub fn plan(kustomization: &Node, draft: &mut Draft) {
     }
     let dependencies = items(spec, &["dependsOn"]).iter().filter_map(|dependency| text(dependency, &["name"]));
     draft.request.depends_on = dependencies.map(str::to_owned).collect();
-    let (kind, name) = (text(spec, &["sourceRef", "kind"]), text(spec, &["sourceRef", "name"]).unwrap_or_default());
-    let origin = whereabouts(kind.unwrap_or_default(), name, draft);
-    let Some(place) = draft.locate(&Reference {
-        source: format!("{}/{name}", kind.unwrap_or_default()),
-        origin,
-        holder: spec,
-        // An artifact that is cut out of the repository is usually named after its folder.
-        prefix: if kind == Some("ExternalArtifact") { name } else { "" },
-        symptom: "the Kustomization is not Ready: kustomization path not found",
-    }) else {
-        return;
-    };
+    let Some(place) = locate(kustomization, spec, draft) else { return };
 
     let project = draft.locator.project;
     let left_out = LeftOut::of(&place, draft);
@@ -60,6 +51,34 @@ pub fn plan(kustomization: &Node, draft: &mut Draft) {
     draft.request.unit.diagnostics.extend(resources::listed_but_left_out(project, &source, &left_out));
     source.overlay = Some(Node::map(fields, spec.span()));
     draft.request.sources.push(Source::Kustomize(source));
+}
+
+fn locate(kustomization: &Node, spec: &Node, draft: &mut Draft) -> Option<Place> {
+    let project = draft.locator.project;
+    let named = |source: Option<&Node>| {
+        ["kind", "name"].map(|key| source.and_then(|source| text(source, &[key])).unwrap_or_default().to_owned())
+    };
+    let [mut kind, mut name] = named(spec.get("sourceRef"));
+    let (mut holder, mut prefix) = (spec.clone(), String::new());
+    if kind == "ExternalArtifact" {
+        let (path, file) = (text(spec, &["path"]).unwrap_or("."), project.tree().path_of(kustomization.span().file));
+        match project.artifacts().provenance(&name, path, &file) {
+            Provenance::Folder(source, folder) => {
+                [kind, name] = named(Some(source));
+                let span = spec.get("path").unwrap_or(spec).span();
+                holder.set("path", Node::string(format!("./{}", folder.to_string_lossy().replace('\\', "/")), span));
+            }
+            Provenance::Composed => {
+                draft.leave_gap(Cause::Plugin, format!("{path} of the artifact {name} is no copy of a single folder"));
+                return None;
+            }
+            // An artifact that is cut out of the repository is usually named after its folder.
+            Provenance::NoGenerator => prefix.clone_from(&name),
+        }
+    }
+    let origin = whereabouts(&kind, &name, draft);
+    let symptom = "the Kustomization is not Ready: kustomization path not found";
+    draft.locate(&Reference { source: format!("{kind}/{name}"), origin, holder: &holder, prefix: &prefix, symptom })
 }
 
 /// An entry of `spec.ignore`, in the form of Argo CD's `ignoreDifferences`. What only a pattern selects may be any.

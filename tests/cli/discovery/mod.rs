@@ -5,6 +5,7 @@ mod argo;
 mod context;
 mod flux;
 mod flux_graph;
+mod quiet;
 mod walk;
 
 use crate::pods::{deployment, object};

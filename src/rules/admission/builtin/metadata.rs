@@ -102,7 +102,15 @@ fn is_plainly_validated(object: &Object) -> bool {
 fn name_format(review: &Review, standing: Standing) -> &'static Format {
     /// A CronJob's name grows by 11 characters in the names of its Jobs.
     const CRON_JOB_NAME: Format = SUBDOMAIN_FORMAT.at_most(52);
+    const OPENSHIFT_SUBJECT: Format =
+        Format::name("a name for a user or group", usize::MAX, "leave out '/', '%' and ':'", |text| {
+            PATH_SEGMENT_FORMAT.accepts(text) && text != "~" && !text.contains(':')
+        });
+    // OpenShift serves these groups itself, and not through a CRD.
+    let of_openshift = review.object.group.strip_suffix(".openshift.io").unwrap_or_default();
     match review.object.kind.as_str() {
+        "Group" if of_openshift == "user" => &OPENSHIFT_SUBJECT,
+        _ if ["user", "oauth", "authorization", "image"].contains(&of_openshift) => &PATH_SEGMENT_FORMAT,
         _ if standing != Standing::BuiltIn => &SUBDOMAIN_FORMAT,
         "Namespace" | "StatefulSet" => &DNS_LABEL_FORMAT,
         "Service" => service_name_format(review),

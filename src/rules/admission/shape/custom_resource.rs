@@ -4,7 +4,7 @@
 use super::{by_catalog, report_faults, unknown_kind, violation};
 use crate::diagnostic::{Rule, Severity};
 use crate::index::{Definition, gateway_kind};
-use crate::model::{Origin, gateway};
+use crate::model::{Origin, gateway, has_placeholder};
 use crate::predict::policy::webhook::mutator_of;
 use crate::rules::admission::policy::expression_limits;
 use crate::rules::prelude::*;
@@ -17,10 +17,21 @@ use crate::yaml::Node;
 const FORMER_GATEWAY_KIND: &str = "BackendLBPolicy";
 
 pub fn check(object: &Object, unit: &Index, report: &mut Report) {
-    if let Some(definition) = unit.definition_of(object) {
-        return by_definition(object, definition, unit, report);
+    if has_placeholder(&object.api_version) {
+        return unchecked(object, unit, report);
     }
-    let mut defining = unit.definitions_anywhere(object).peekable();
+    let serves = |definition: &Definition| definition.served_versions().any(|(name, _)| name == version_of(object));
+    let own = unit.definitions(&object.group, Some(&object.kind));
+    let all = || own.iter().copied().chain(unit.definitions_anywhere(object));
+    let is_served = all().any(|definition| serves(&definition));
+    if let Some(&definition) = own.first() {
+        // A test of an upgrade installs an old CRD first, and the current one later.
+        let is_step = unit.unit_of(object).usages.is_test_step(definition.object.node.span().file);
+        if !is_step || !is_served || serves(&definition) {
+            return by_definition(object, definition, unit, report);
+        }
+    }
+    let mut defining = all().filter(|definition| !is_served || serves(definition)).peekable();
     if let Some(known) = gateway_kind(object) {
         let is_only_channel = unit.is_complete && defining.peek().is_none();
         if is_only_channel || known.versions.contains(&version_of(object)) {

@@ -34,7 +34,9 @@ pub fn report(object: &Object, unserved: Unserved, unit: &Index, report: &mut Re
             return;
         }
         Unserved::OffByDefault(_) => {
-            (Severity::Warning, format!("{written}, which Kubernetes {version} serves only when it is turned on"))
+            let is_on = unit.unit_of(object).usages.enables(api_version);
+            let severity = if is_on { Severity::Note } else { Severity::Warning };
+            (severity, format!("{written}, which Kubernetes {version} serves only when it is turned on"))
         }
         Unserved::Removed(change) => (Severity::Error, format!("{written}, which Kubernetes {change} removed")),
         Unserved::NotBefore(change) => {

@@ -1,0 +1,69 @@
+//! What a project's deployed units say about its other ones.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::project::Project;
+use super::render::Rendered;
+use crate::deploy::{FLUX_GROUP, text};
+use crate::fleet::{Apply, Unit};
+use crate::source::normalize;
+use crate::yaml::Node;
+
+#[derive(Default)]
+pub struct Habits {
+    /// The folders that a deployed kustomization lists only in a comment, each with that kustomization's name.
+    pub switched_off: HashMap<PathBuf, Arc<str>>,
+    /// Set when every deployer applies on the server's side.
+    pub server_side_witness: Option<Arc<str>>,
+    /// A deployed object that changes Flux's Kustomizations when they are admitted.
+    pub variable_injector: Option<Arc<str>>,
+}
+
+impl Habits {
+    pub fn of(project: &Project, units: &[Rendered]) -> Self {
+        let deployed: Vec<&Unit> = units.iter().map(|rendered| &rendered.unit).filter(|it| it.has_deployer()).collect();
+        let is_server_side = !deployed.is_empty() && deployed.iter().all(|unit| unit.apply == Apply::ServerSide);
+        let injector = deployed.iter().flat_map(|unit| &unit.objects).find(|object| mutates_kustomizations(object));
+        Self {
+            switched_off: switched_off(project, &deployed),
+            server_side_witness: is_server_side.then(|| "the project's deployer".into()),
+            variable_injector: injector
+                .map(|object| project.tree.sources.file(object.span().file).name.as_str().into()),
+        }
+    }
+}
+
+fn switched_off(project: &Project, deployed: &[&Unit]) -> HashMap<PathBuf, Arc<str>> {
+    let (mut folders, mut seen) = (HashMap::default(), HashSet::default());
+    for used in deployed.iter().flat_map(|unit| &unit.kustomizations).filter(|used| seen.insert(Arc::as_ptr(used))) {
+        let Ok(file) = project.tree.load(&used.file) else { continue };
+        let comments = file.text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+        for item in comments.filter_map(|comment| comment.trim_start().strip_prefix("- ")?.split_whitespace().next()) {
+            folders.insert(normalize(&used.file.with_file_name(item)), file.name.as_str().into());
+        }
+    }
+    folders
+}
+
+fn mutates_kustomizations(object: &Node) -> bool {
+    match object.get_str("kind").unwrap_or_default() {
+        "MutatingWebhookConfiguration" => mentions(object, FLUX_GROUP.trim_end_matches('/')),
+        "MutatingAdmissionPolicy" | "MutatingPolicy" | "ClusterPolicy" => {
+            mentions(object, "postBuild") && mentions(object, "mutat")
+        }
+        // What a remote chart holds is known only by its name.
+        "HelmRelease" => {
+            text(object, &["metadata", "name"]).is_some_and(|name| name.contains("kustomiz") && name.contains("mutat"))
+        }
+        _ => false,
+    }
+}
+
+fn mentions(node: &Node, word: &str) -> bool {
+    node.text().is_some_and(|text| text.contains(word))
+        || node.items().iter().any(|item| mentions(item, word))
+        || node.entries().iter().any(|entry| entry.name().contains(word) || mentions(&entry.value, word))
+}
