@@ -17,6 +17,7 @@ use foldhash::{HashMap, HashSet};
 use self::copies::Copies;
 use self::roles::Role;
 use self::scrub::{MASK, SHORTEST_BARE_VALUE, Unspeakable};
+use self::search::Documents;
 use crate::diagnostic::{Diagnostic, ObjectName};
 use crate::source::{FileId, SourceFile, Sources, Span};
 use crate::yaml::{Entry, Node};
@@ -39,18 +40,27 @@ pub struct Secrets {
 
 #[derive(Debug)]
 struct Hidden {
-    /// Sorted and disjoint.
-    ranges: Ranges,
+    /// What no single document tells. Sorted and disjoint.
+    of_file: Ranges,
+    documents: Documents,
     /// The words of the rest of the file.
     public_words: OnceLock<HashSet<String>>,
 }
 
 impl Hidden {
+    /// The secret parts that overlap `range`, sorted and disjoint.
+    fn at(&self, file: &SourceFile, range: &Range<usize>) -> Ranges {
+        let mut ranges = self.documents.secrets_at(&file.text, range);
+        ranges.extend_from_slice(overlapping(&self.of_file, range));
+        disjoint(ranges)
+    }
+
     /// Masking the `password` of `password: password` in a message would give it away.
     fn is_public(&self, word: &str, file: &SourceFile) -> bool {
         let collect = || {
-            let starts = std::iter::once(0).chain(self.ranges.iter().map(|range| range.end));
-            let ends = self.ranges.iter().map(|range| range.start).chain([file.text.len()]);
+            let ranges = self.at(file, &(0..file.text.len()));
+            let starts = std::iter::once(0).chain(ranges.iter().map(|range| range.end));
+            let ends = ranges.iter().map(|range| range.start).chain([file.text.len()]);
             let shown = starts.zip(ends).filter_map(|(start, end)| file.text.get(start..end));
             shown.flat_map(words::words).collect::<HashSet<_>>().into_iter().map(str::to_owned).collect()
         };
@@ -81,10 +91,9 @@ impl Secrets {
         for entry in odd_keys {
             let span = entry.key.span();
             let file = sources.file(span.file);
-            let ranges = &secrets.search(file).ranges;
             // The key of a literal has the span of all of it.
             let start = span.start as usize + sources.text(span).find(entry.name()).unwrap_or(0);
-            if !overlapping(ranges, &(start..start + entry.name().len())).is_empty() {
+            if !secrets.search(file).at(file, &(start..start + entry.name().len())).is_empty() {
                 secrets.false_keys.add(entry.name());
                 words::words(entry.name())
                     .filter(|word| words::is_password(word))
@@ -121,24 +130,28 @@ impl Secrets {
 
     fn cached(&self, file: &SourceFile, copies: impl FnOnce() -> Ranges) -> Arc<Hidden> {
         let search = || {
-            let mut ranges = search::secret_ranges(file, self.roles.get(&file.id).copied());
+            let role = self.roles.get(&file.id).copied();
+            let (mut ranges, documents) = match search::in_whole_file(file, role) {
+                Some(ranges) => (ranges, Documents::default()),
+                None => (Vec::new(), Documents::new(&file.text, role)),
+            };
             ranges.extend(
                 self.rendered.get(&file.id).into_iter().flatten().cloned().chain(copies()).chain(file.hidden()),
             );
-            Arc::new(Hidden { ranges: disjoint(ranges), public_words: OnceLock::new() })
+            Arc::new(Hidden { of_file: disjoint(ranges), documents, public_words: OnceLock::new() })
         };
         self.hidden.lock().unwrap_or_else(PoisonError::into_inner).entry(file.id).or_insert_with(search).clone()
     }
 
     pub fn hides_part_of(&self, file: &SourceFile, range: &Range<usize>) -> bool {
-        !overlapping(&self.hidden_in(file).ranges, range).is_empty()
+        !self.hidden_in(file).at(file, range).is_empty()
     }
 
     /// The text of `range`, which lies within one line, with each secret part masked.
     pub fn masked(&self, file: &SourceFile, range: Range<usize>) -> String {
         let text = |range: Range<usize>| file.text.get(range).unwrap_or_default();
         let (mut shown, mut next) = (String::new(), range.start);
-        for hidden in overlapping(&self.hidden_in(file).ranges, &range) {
+        for hidden in self.hidden_in(file).at(file, &range) {
             let part = hidden.start.max(range.start)..hidden.end.min(range.end);
             let indentation = text(part.clone()).len() - text(part.clone()).trim_start().len();
             shown += text(next..part.start + indentation);
@@ -234,9 +247,9 @@ impl Secrets {
     fn values_at<'s>(&self, span: Span, sources: &'s Sources) -> Vec<&'s str> {
         let file = sources.file(span.file);
         let mut values = Vec::new();
-        for range in overlapping(&self.hidden_in(file).ranges, &span.range()).iter().take(MOST_VALUES_PER_PLACE) {
+        for range in self.hidden_in(file).at(file, &span.range()).into_iter().take(MOST_VALUES_PER_PLACE) {
             let part = range.start.max(span.start as usize)..range.end.min(span.end as usize);
-            for piece in [part, range.clone()] {
+            for piece in [part, range] {
                 let lines = file.text.get(piece).unwrap_or_default().lines().take(MOST_VALUES_PER_PLACE);
                 let bare = lines.map(|line| line.trim().trim_matches(['"', '\'', '*', '!']));
                 values.extend(bare.filter(|value| value.contains(char::is_alphanumeric)));

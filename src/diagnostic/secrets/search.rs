@@ -1,38 +1,72 @@
 //! Finds the secret text of one file, by its role or else document by document.
 
+use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::roles::Role;
-use super::{Ranges, assignments, lines, tree, words};
+use super::{Ranges, assignments, disjoint, lines, overlapping, tree, words};
 use crate::source::{SourceFile, Sources};
 use crate::yaml::{self, Dialect};
 
-/// In no order, and they may overlap.
-pub fn secret_ranges(file: &SourceFile, role: Option<Role>) -> Ranges {
+/// The secret text of a file that has no documents to go by, in no order.
+pub fn in_whole_file(file: &SourceFile, role: Option<Role>) -> Option<Ranges> {
     let text = &*file.text;
     // UTF-16 without its mark has no structure to go by, but a reader sees the values.
     let is_wide_secret = text.contains('\0') && has_telling_word(&text.replace('\0', ""));
     if is_wide_secret || matches!(role, Some(Role::Value | Role::PossibleValue)) {
-        return std::iter::once(0..text.len()).collect();
+        return Some(std::iter::once(0..text.len()).collect());
     }
-    if role == Some(Role::EnvFile) || looks_like_env_file(file) {
-        return assignments::in_env_file(text);
+    (role == Some(Role::EnvFile) || looks_like_env_file(file)).then(|| assignments::in_env_file(text))
+}
+
+/// The documents of one file. Each is searched when it is first asked for, since few of a large file are ever shown.
+#[derive(Debug, Default)]
+pub struct Documents {
+    are_secret: bool,
+    all: Vec<Document>,
+}
+
+#[derive(Debug)]
+struct Document {
+    range: Range<usize>,
+    /// Sorted and disjoint. `None` if it has nothing to do with a Secret.
+    secrets: OnceLock<Option<Ranges>>,
+}
+
+impl Documents {
+    pub fn new(text: &str, role: Option<Role>) -> Self {
+        let separators = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1);
+        // The first line of a key that lost its indentation starts with dashes too.
+        let ends = separators.filter(|at| text[at + "---".len()..].chars().next().is_none_or(char::is_whitespace));
+        let mut start = 0;
+        let document = |end| Document { range: std::mem::replace(&mut start, end)..end, secrets: OnceLock::new() };
+        Self { are_secret: role == Some(Role::PatchOfSecret), all: ends.chain([text.len()]).map(document).collect() }
     }
-    let separators = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|at| at + 1);
-    // The first line of a key that lost its indentation starts with dashes too.
-    let separators = separators.filter(|at| text[at + "---".len()..].chars().next().is_none_or(char::is_whitespace));
-    let (mut ranges, mut start, mut follows_secret) = (Vec::new(), 0, false);
-    for end in separators.chain([text.len()]) {
-        let document = &text[start..end];
-        // A stray `---` cuts a Secret in two.
-        let is_rest_of_secret = follows_secret && !document.contains("kind");
-        let is_secret = is_rest_of_secret || role == Some(Role::PatchOfSecret);
-        let found = if is_secret || has_telling_word(document) { in_document(document, is_secret) } else { None };
-        follows_secret = found.is_some();
-        ranges.extend(found.into_iter().flatten().map(|range| start + range.start..start + range.end));
-        start = end;
+
+    /// The secret parts of `text` that overlap `range`.
+    pub fn secrets_at(&self, text: &str, range: &Range<usize>) -> Ranges {
+        let first = self.all.partition_point(|document| document.range.end <= range.start);
+        let touched = (first..self.all.len()).take_while(|&position| self.all[position].range.start < range.end);
+        let searched = touched.filter_map(|position| self.search(text, position));
+        searched.flat_map(|secrets| overlapping(secrets, range)).cloned().collect()
     }
-    ranges
+
+    fn search(&self, text: &str, position: usize) -> Option<&Ranges> {
+        // A stray `---` cuts a Secret in two, so a document with no kind depends on the one before it.
+        let stands_alone = |document: &Document| text[document.range.clone()].contains("kind");
+        let is_start = |document: &Document| document.secrets.get().is_some() || stands_alone(document);
+        let start = self.all[..=position].iter().rposition(is_start).unwrap_or(0);
+        self.all[start..=position].iter().fold(None, |before: Option<&Ranges>, document| {
+            let search = || {
+                let (own, offset) = (&text[document.range.clone()], document.range.start);
+                let is_secret = self.are_secret || (before.is_some() && !stands_alone(document));
+                let found = if is_secret || has_telling_word(own) { in_document(own, is_secret) } else { None };
+                Some(disjoint(found?.into_iter().map(|range| offset + range.start..offset + range.end).collect()))
+            };
+            document.secrets.get_or_init(search).as_ref()
+        })
+    }
 }
 
 /// Whether a generator makes a ConfigMap or a Secret of it is not written in the file, so all count as secret.
