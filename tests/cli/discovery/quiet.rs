@@ -230,7 +230,7 @@ fn an_artifacts_path_is_found_through_its_generator() {
 fn a_variable_that_flux_leaves_is_a_warning_unless_a_webhook_may_supply_it() {
     let project = Project::with(&[
         ("cluster/apps.yaml", &flux("./apps", "kind: GitRepository, name: flux-system", "")),
-        ("apps/a.yaml", &config_map("'a-${team}'", "")),
+        ("apps/a.yaml", &config_map("'a-${team}', namespace: shop", "")),
     ]);
     assert_eq!(flagged(&project, &[]), ["apps/a.yaml"]);
     let rules = "spec: {rules: [{mutate: {patchStrategicMerge: {spec: {postBuild: {substitute: {team: a}}}}}}]}";
@@ -254,7 +254,7 @@ fn a_folder_that_is_commented_out_keeps_only_its_errors() {
     let project = Project::with(&[
         ("cluster/apps.yaml", &flux("./apps", "kind: GitRepository, name: flux-system", "")),
         ("apps/kustomization.yaml", "resources: [a.yaml]\n"),
-        ("apps/a.yaml", &config_map("a", "")),
+        ("apps/a.yaml", &config_map("a, namespace: shop", "")),
         ("old/kustomization.yaml", "resources: [budget.yaml, web.yaml, bad.yaml]\n"),
         ("old/budget.yaml", &budget),
         ("old/web.yaml", &web("1Mi")),
