@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::{lines, words};
 use crate::source::{FileId, SourceFile, Sources, normalize};
 use crate::yaml::{self, Dialect, Node};
+
+const FILES_PER_JOB: usize = 256;
 
 /// Of two roles, the later one holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,15 +23,18 @@ pub enum Role {
 
 pub fn roles(sources: &Sources) -> HashMap<FileId, Role> {
     let finders = ["enerator", "ecret"].map(memchr::memmem::Finder::new);
-    let mut by_path: HashMap<PathBuf, Role> = HashMap::default();
-    for file in sources.iter() {
-        let Some(folder) = file.path.as_deref().and_then(Path::parent) else { continue };
+    let may_name_files = |file: &&SourceFile| {
         let has_word = |finder: &memchr::memmem::Finder| finder.find(file.text.as_bytes()).is_some();
-        let may_name_files = match file.name.rsplit('/').next().unwrap_or_default().to_lowercase() {
+        match file.name.rsplit('/').next().unwrap_or_default().to_lowercase() {
             name if name.starts_with("kustomization") => finders.iter().any(has_word),
             _ => has_word(&finders[0]) && file.text.contains("builtin"),
-        };
-        for (written, role) in if may_name_files { named_files(file) } else { Vec::new() } {
+        }
+    };
+    let files = Vec::from_iter(sources.iter()).into_par_iter().with_min_len(FILES_PER_JOB);
+    let mut by_path: HashMap<PathBuf, Role> = HashMap::default();
+    for file in files.filter(may_name_files).collect::<Vec<_>>() {
+        let Some(folder) = file.path.as_deref().and_then(Path::parent) else { continue };
+        for (written, role) in named_files(file) {
             let path = normalize(&folder.join(written.rsplit('=').next().unwrap_or_default()));
             by_path.entry(path).and_modify(|known| *known = role.max(*known)).or_insert(role);
         }

@@ -10,8 +10,8 @@ use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 pub use self::commands::Commands;
@@ -44,10 +44,14 @@ pub struct Evidence {
 
 /// Whether a YAML file may say something about others, told without parsing it.
 pub fn may_be_witness(text: &str) -> bool {
-    static MARKS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-        AhoCorasick::new(suites::MARKS.iter().chain(&[ARTIFACT_GROUP, RUNTIME_CONFIG, NO_RESTRICTOR])).ok()
+    static MARKS: LazyLock<Vec<Finder>> = LazyLock::new(|| {
+        suites::MARKS
+            .iter()
+            .chain(&[ARTIFACT_GROUP, RUNTIME_CONFIG, NO_RESTRICTOR])
+            .map(|mark| Finder::new(*mark))
+            .collect()
     });
-    MARKS.as_ref().is_some_and(|marks| marks.is_match(text))
+    MARKS.iter().any(|mark| mark.find(text.as_bytes()).is_some())
 }
 
 impl Evidence {
