@@ -130,9 +130,12 @@ impl Case<'_> {
         // A key is left to a tool only as a whole.
         let is_own_key =
             rule.id == "unknown-field" && text.trim_start_matches(['"', '\'']).starts_with(char::is_lowercase);
-        self.is_about_a_value()
-            && !is_own_key
-            && (has_mark_of_tool(text) || (!self.unit.usages.fills_itself && has_stand_in(text)))
+        // A word that is filled in among other text makes no list or mapping of it.
+        let is_text_for_collection = rule.id == "wrong-type"
+            && ["must be a list", "must be a mapping"].iter().any(|expected| message.contains(expected))
+            && text.split_once(": ").map_or(text, |(_, value)| value).trim().contains([' ', ',', ':', '=']);
+        let may_stand_in = !self.unit.usages.fills_itself && !is_text_for_collection;
+        self.is_about_a_value() && !is_own_key && (has_mark_of_tool(text) || (may_stand_in && has_stand_in(text)))
     }
 
     fn is_about_any(&self, marks: &[String]) -> bool {

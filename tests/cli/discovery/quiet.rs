@@ -239,6 +239,18 @@ fn a_variable_that_flux_leaves_is_a_warning_unless_a_webhook_may_supply_it() {
 }
 
 #[test]
+fn a_stand_in_excuses_a_missing_mapping_only_as_the_whole_value() {
+    for (value, is_flagged) in [("$(LABELS)", false), ("app=$(NAME)", true), (r#"'{"app":"$(NAME)"}'"#, true)] {
+        let manifest = object("v1", "ConfigMap", "a", &format!("data: {value}"));
+        assert_eq!(
+            flagged(&Project::with(&[("apps/a.yaml", &manifest)]), &[]).len(),
+            usize::from(is_flagged),
+            "{value}"
+        );
+    }
+}
+
+#[test]
 fn an_api_that_the_project_turns_on_is_served() {
     let policy = object("admissionregistration.k8s.io/v1beta1", "MutatingAdmissionPolicyBinding", "a", "");
     let project = Project::with(&[("apps/policy.yaml", &policy)]);
