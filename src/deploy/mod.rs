@@ -13,7 +13,7 @@ mod request;
 
 use std::sync::LazyLock;
 
-pub use argo::{Installations, keep_synced, lifts_restrictor};
+pub use argo::{Installations, NO_RESTRICTOR, keep_synced, lifts_restrictor};
 pub use declarations::Declarations;
 pub use fields::text;
 pub use flux::{ARTIFACT_GROUP, Artifacts, Bootstrap, VariableSources, allow_for_patches, bootstraps, post_build};

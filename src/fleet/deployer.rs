@@ -14,7 +14,7 @@ const ARGO_SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const HELM_HOOK: &str = "helm.sh/hook";
 const FLUX_FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
 const FLUX_RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
-const FLUX_APPLY_POLICY: &str = "kustomize.toolkit.fluxcd.io/ssa";
+pub const FLUX_APPLY_POLICY: &str = "kustomize.toolkit.fluxcd.io/ssa";
 
 /// The settings of a Flux Kustomization or an Argo CD Application that change how its objects are applied.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,10 +53,14 @@ impl Unit {
         }
     }
 
+    fn skips_validation(&self, object: &Node) -> bool {
+        sync_option(object, "Validate").map_or(self.deployer.skips_validation, |is_on| !is_on)
+    }
+
     /// Whether the object may hold only the fields that it adds to one which exists.
     pub fn applies_in_part(&self, object: &Node) -> bool {
-        let skips_validation = sync_option(object, "Validate").map_or(self.deployer.skips_validation, |is_on| !is_on);
-        (skips_validation && self.apply_of(object) == Apply::ServerSide) || marked(object, FLUX_APPLY_POLICY, "Merge")
+        (self.skips_validation(object) && self.apply_of(object) == Apply::ServerSide)
+            || marked(object, FLUX_APPLY_POLICY, "Merge")
     }
 
     /// Whether the object is created anew each time, so that `generateName` may stand in for its name.
@@ -81,8 +85,7 @@ impl Unit {
 
     /// Whether the server is told to drop a field that it does not know.
     pub fn drops_unknown_fields(&self, object: &Node) -> bool {
-        let skips_validation = sync_option(object, "Validate").map_or(self.deployer.skips_validation, |is_on| !is_on);
-        skips_validation && self.apply_of(object) != Apply::ServerSide
+        self.skips_validation(object) && self.apply_of(object) != Apply::ServerSide
     }
 
     /// Whether a deploy may keep the live value at a path such as `spec.ports[0].name`.

@@ -13,7 +13,7 @@ mod usage;
 
 use std::path::PathBuf;
 
-pub use deployer::{is_hook, marked};
+pub use deployer::{FLUX_APPLY_POLICY, is_hook, marked};
 pub use filled::{Filled, FilledValues};
 pub use focus::Focus;
 pub use partial::Extent;

@@ -17,12 +17,14 @@ const BYTES_PER_ACCESS: usize = 2 << 10;
 
 /// Fewer objects than this are not worth handing to another thread for one walk of each tree.
 pub const TREES_PER_JOB: usize = 64;
+/// Fewer files than this are not worth handing to another thread for one search of each text.
+pub const TEXTS_PER_JOB: usize = 256;
 
 static WAITING: Mutex<Vec<ThreadBuilder>> = Mutex::new(Vec::new());
 static EXPECTED_BYTES: AtomicUsize = AtomicUsize::new(0);
 static MAY_LEAK: AtomicBool = AtomicBool::new(false);
 
-/// Makes this thread the first worker of a pool, which does every job itself until [`start`] is called.
+/// Makes this thread the first worker of a pool, which does every job itself until there is enough work.
 /// A program that uses the library never calls this, and keeps rayon's own pool.
 pub fn prepare() {
     let hold_back = |worker| {
@@ -48,7 +50,7 @@ pub fn work_alone() {
     EXPECTED_BYTES.store(WORTHWHILE_BYTES, Ordering::Relaxed);
 }
 
-pub fn start() {
+fn start() {
     for worker in WAITING.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
         // Where the system refuses a thread, the others do its share.
         let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || worker.run());

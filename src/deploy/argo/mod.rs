@@ -17,5 +17,5 @@ mod values_files;
 pub use application::plan;
 pub use installation::Installations;
 pub use set::{APPLICATION_SET, expand as expand_set};
-pub use settings::lifts_restrictor;
+pub use settings::{NO_RESTRICTOR, lifts_restrictor};
 pub use sync::keep_synced;

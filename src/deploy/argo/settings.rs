@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-const NO_RESTRICTOR: &str = "LoadRestrictionsNone";
+pub const NO_RESTRICTOR: &str = "LoadRestrictionsNone";
 /// A folded value, or that of a JSON patch, stands a few lines below its key.
 const LINES_OF_A_SETTING: usize = 5;
 

@@ -7,9 +7,8 @@ use rayon::prelude::*;
 
 use super::{lines, words};
 use crate::source::{FileId, SourceFile, Sources, normalize};
+use crate::support::workers::TEXTS_PER_JOB;
 use crate::yaml::{self, Dialect, Node};
-
-const FILES_PER_JOB: usize = 256;
 
 /// Of two roles, the later one holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +29,7 @@ pub fn roles(sources: &Sources) -> HashMap<FileId, Role> {
             _ => has_word(&finders[0]) && file.text.contains("builtin"),
         }
     };
-    let files = Vec::from_iter(sources.iter()).into_par_iter().with_min_len(FILES_PER_JOB);
+    let files = Vec::from_iter(sources.iter()).into_par_iter().with_min_len(TEXTS_PER_JOB);
     let mut by_path: HashMap<PathBuf, Role> = HashMap::default();
     for file in files.filter(may_name_files).collect::<Vec<_>>() {
         let Some(folder) = file.path.as_deref().and_then(Path::parent) else { continue };

@@ -13,10 +13,9 @@ use crate::index::World;
 use crate::model::Object;
 use crate::rules::Finding;
 use crate::source::{FileId, Span};
+use crate::support::workers::TEXTS_PER_JOB;
 
 const ANNOTATION: &str = "kubeseer/ignore";
-/// Fewer files than this are not worth handing to another thread.
-const FILES_PER_JOB: usize = 256;
 
 /// One rule's name in one comment or annotation.
 struct Suppression<'a> {
@@ -45,7 +44,7 @@ impl<'a> Suppressions<'a> {
         let mut found = Self { world, all: Vec::new(), comments, annotations, dropped };
         // Few files hold the word, which both the comment and the annotation start with.
         let (mark, files) = (memchr::memmem::Finder::new("kubeseer"), world.sources.iter().collect::<Vec<_>>());
-        let files = files.into_par_iter().with_min_len(FILES_PER_JOB);
+        let files = files.into_par_iter().with_min_len(TEXTS_PER_JOB);
         let marked: Vec<_> = files.filter(|file| mark.find(file.text.as_bytes()).is_some()).collect();
         if marked.is_empty() {
             return found;

@@ -16,13 +16,12 @@ use rayon::prelude::*;
 
 pub use self::commands::Commands;
 pub use self::signs::Signs;
-use crate::deploy::{ARTIFACT_GROUP, Artifacts};
+use crate::deploy::{ARTIFACT_GROUP, Artifacts, NO_RESTRICTOR};
 use crate::fleet::{Role, Usage};
 use crate::source::{FileId, FileTree};
 use crate::yaml::{self, Dialect};
 
 const RUNTIME_CONFIG: &str = "runtime-config";
-const NO_RESTRICTOR: &str = "LoadRestrictionsNone";
 
 /// What the survey saw in one folder.
 pub struct Seen<'a> {

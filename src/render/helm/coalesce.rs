@@ -4,7 +4,7 @@ use super::part::Part;
 use super::values::at_path;
 use crate::render::template::{Budget, Data, Failure, Fault, Map, Outcome, Value};
 
-const GLOBAL: &str = "global";
+pub const GLOBAL: &str = "global";
 
 /// What a null does.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
+use super::coalesce::GLOBAL;
 use super::part::Part;
 use super::release::Setting;
 use super::values::ValuesFile;
 use super::{Helm, context};
 use crate::render::template::{Reach, Shape, Tree, Use};
 use crate::yaml::Node;
-
-const GLOBAL: &str = "global";
 
 /// Returns whether the answer can be trusted.
 pub fn follow(helm: &Helm, root: &Part, given: &[Arc<ValuesFile>], settings: &[Setting], tree: &mut Tree) -> bool {

@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashMapExt};
 
 use crate::diagnostic::Severity;
-use crate::fleet::{is_hook, marked};
+use crate::fleet::{FLUX_APPLY_POLICY, is_hook, marked};
 use crate::rules::prelude::*;
 use crate::schema::is_same;
 
@@ -9,8 +9,6 @@ check!(admission / "duplicate-object", unit: check);
 
 /// Two files that share this many objects are alternatives, such as two editions of one installer.
 const SHARED_BY_ALTERNATIVES: usize = 3;
-
-const APPLY_POLICY: &str = "kustomize.toolkit.fluxcd.io/ssa";
 
 fn check(unit: &Index, report: &mut Report) {
     let mut latest = HashMap::with_capacity(unit.objects.len());
@@ -53,7 +51,7 @@ fn check(unit: &Index, report: &mut Report) {
 /// Two units of one cluster. Many bring their own Namespace along, and Flux can be told to share an object.
 fn check_rivals(earlier: &Object, later: &Object, unit: &Index, report: &mut Report) {
     let is_shared = |object: &Object| {
-        ["Merge", "IfNotPresent", "Ignore"].iter().any(|policy| marked(&object.node, APPLY_POLICY, policy))
+        ["Merge", "IfNotPresent", "Ignore"].iter().any(|policy| marked(&object.node, FLUX_APPLY_POLICY, policy))
     };
     // Each of two entry points that apply one file may add its own labels.
     let has_same_content = || {
