@@ -3,6 +3,7 @@
 use ecow::EcoString;
 use serde::Serialize;
 
+use super::Remote;
 use crate::diagnostic::Diagnostic;
 
 /// Something that belongs to a unit and could not be read. It turns "absent" into "unknown".
@@ -16,6 +17,8 @@ pub struct Gap {
     pub is_made_later: bool,
     /// The error to report if the unit had no such gap before a change.
     pub regression: Option<Box<Diagnostic>>,
+    /// What would close it, if it were fetched.
+    pub wanted: Vec<Remote>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -41,7 +44,8 @@ pub enum Cause {
 
 impl Gap {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        Self { cause, reason: without_logins(&reason.into()), namespace: None, is_made_later: false, regression: None }
+        let reason = without_logins(&reason.into());
+        Self { cause, reason, namespace: None, is_made_later: false, regression: None, wanted: Vec::new() }
     }
 }
 

@@ -3,11 +3,13 @@
 mod gap;
 pub mod helm;
 pub mod kustomize;
+mod remote;
 pub mod template;
 
 use std::path::PathBuf;
 
 pub use gap::{Cause, Gap};
+pub use remote::{Remote, RemoteChart};
 
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::yaml::Node;

@@ -45,7 +45,7 @@ use self::refusal::Refusal;
 use self::values::ValuesFile;
 use self::verdict::Stop;
 use super::template::{Cache, Version};
-use super::{Cause, Gap, Rendering};
+use super::{Cause, Gap, RemoteChart, Rendering};
 use crate::config::Options;
 use crate::diagnostic::{PAST_LIMIT, ShellCommand};
 use crate::source::{Doubt, FileTree, is_within};
@@ -85,6 +85,11 @@ impl<'s> Helm<'s> {
         }));
         release.has_final_values = !release.values.is_empty() || !release.settings.is_empty();
         release
+    }
+
+    /// The folder or archive of a chart from elsewhere, if it is at hand.
+    pub fn locate(&self, chart: &RemoteChart) -> Option<PathBuf> {
+        self.library.find(&chart.name, &chart.version)
     }
 
     pub fn is_library(&self, chart: &Path) -> bool {
