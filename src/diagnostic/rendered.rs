@@ -1,6 +1,7 @@
 //! Findings in a template's output: where they point, and how far they can be trusted.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{Diagnostic, Edit, Related, Severity, Stage};
 use crate::source::{Author, Doubt, Role, SourceFile, Sources, Span, marks_within};
@@ -52,15 +53,33 @@ pub fn soften(diagnostic: &mut Diagnostic, sources: &Sources) {
         let is_about_spelling = diagnostic.stage == Stage::Admission
             && diagnostic.related.is_empty()
             && !diagnostic.message.contains("the limit");
-        if provenance.may_lack_values && doubt.has(Doubt::UNSET) {
+        if doubt.has(Doubt::UNKNOWN) || (provenance.may_lack_values && doubt.has(Doubt::UNSET)) {
             most = Severity::Note;
         } else if doubt.has(Doubt::RANDOM | Doubt::CLOCK | Doubt::LOOKUP)
             || (doubt.has(Doubt::RELEASE_NAME) && !is_about_spelling)
+            || may_be_replaced(span, output)
         {
             most = most.min(Severity::Warning);
         }
     }
     diagnostic.severity = diagnostic.severity.min(most);
+    let stops_the_install = diagnostic.severity == Severity::Error && diagnostic.stage <= Stage::Probes;
+    if !stops_the_install && is_upstreams_own(diagnostic, sources) {
+        diagnostic.severity = Severity::Note;
+    }
+}
+
+/// Whether values that could not be read may give other text at `span`.
+fn may_be_replaced(span: Span, output: &SourceFile) -> bool {
+    let Some(trail) = output.trail().filter(|trail| trail.provenance.first_firm.is_some()) else { return false };
+    trail.marks[marks_within(&trail.marks, &span.range())].iter().all(|mark| trail.provenance.may_replace(mark.origin))
+}
+
+/// Whether all its places are text of one chart from elsewhere, in which the user has no part.
+fn is_upstreams_own(diagnostic: &Diagnostic, sources: &Sources) -> bool {
+    let release_at = |span: Span| sources.file(span.file).trail().map(|trail| Arc::as_ptr(&trail.provenance));
+    let is_foreign = |span: Span| sources.authorship(span).is_some_and(|authorship| authorship.is_foreign);
+    diagnostic.spans().all(|span| release_at(span) == release_at(diagnostic.span) && is_foreign(span))
 }
 
 /// Of the first line of `span`, and of the lines and blocks below it that hold a field which the finding names.

@@ -81,8 +81,10 @@ impl Doubt {
     pub const REVISION: Self = Self(32);
     /// The cluster may have a CRD that the files do not show.
     pub const API: Self = Self(64);
+    /// It holds text that the files do not show, such as a Secret's.
+    pub const UNKNOWN: Self = Self(128);
     pub const CLUSTER: Self = Self(Self::LOOKUP.0 | Self::API.0);
-    pub const STAND_IN: Self = Self(Self::RANDOM.0 | Self::CLOCK.0 | Self::CLUSTER.0);
+    pub const STAND_IN: Self = Self(Self::RANDOM.0 | Self::CLOCK.0 | Self::CLUSTER.0 | Self::UNKNOWN.0);
 
     pub fn has(self, any_of: Self) -> bool {
         self.0 & any_of.0 != 0
@@ -143,6 +145,18 @@ pub struct Provenance {
     pub foreign: HashSet<FileId>,
     /// Someone may yet give it values.
     pub may_lack_values: bool,
+    /// Some of its values could not be read. Of `written`, those from this position on are laid over them.
+    pub first_firm: Option<usize>,
+}
+
+impl Provenance {
+    /// Whether values that could not be read may take the place of this one.
+    pub fn may_replace(&self, origin: Origin) -> bool {
+        let is_firm = |first: usize| {
+            origin.position().is_some_and(|position| position >= first && self.written[position].author == Author::User)
+        };
+        self.first_firm.is_some_and(|first| !is_firm(first))
+    }
 }
 
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use super::store::{Store, Stored, below};
 use super::values::ValuesFile;
 use super::{CHART_FILE, VALUES_FILE};
 use crate::render::template::Version;
-use crate::source::{FileId, FileTree, SourceFile, Span};
+use crate::source::{FileId, FileTree, SourceFile, Span, normalize};
 use crate::support::limits;
 use crate::yaml::{self, Dialect, Parsed};
 
@@ -107,6 +107,16 @@ impl Chart {
             .map(|(_, file)| *file)
             .chain(self.others.values().filter_map(|stored| stored.text_if_read()));
         texts.chain([self.heading.file]).chain(self.schema.as_ref().map(|schema| schema.file)).chain(values)
+    }
+
+    /// One of its own files, read as values.
+    pub fn values_file(&self, tree: &FileTree, path: &str) -> Result<Option<ValuesFile>, Refusal> {
+        let name = normalize(Path::new(path)).to_string_lossy().replace('\\', "/");
+        if name == VALUES_FILE {
+            return Ok(self.values.clone());
+        }
+        let file = self.others.get(name.as_str()).map(|stored| stored.text(tree)).transpose()?;
+        file.map(|file| ValuesFile::read(file, 0..file.text.len())).transpose()
     }
 
     /// The version that `Chart.lock` holds, unless the dependency has moved on.

@@ -12,6 +12,7 @@ mod changed;
 mod chart;
 mod coalesce;
 mod context;
+mod embedded;
 mod files;
 mod helmignore;
 mod library;
@@ -37,7 +38,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
-pub use release::{Installer, Release, Setting, Values};
+pub use release::{Installer, Release, Setting, UNKNOWN_TEXT, Values};
 
 use self::attempt::Attempt;
 use self::library::Library;
@@ -143,7 +144,7 @@ impl<'s> Helm<'s> {
             rendering.files.extend(self.tree.sources.file(refusal.span.file).path.clone());
             let is_template = self.is_filled_in_first(&refusal);
             let stop = Stop { is_certain: !is_template, doubt: Doubt::UNSET, ..refusal.into() };
-            stop.report(Some(Cause::Values), &mut rendering);
+            stop.report(Some(Cause::Values), release, &mut rendering);
             rendering
         });
         if release.installer == Installer::Helm {
@@ -166,7 +167,7 @@ impl<'s> Helm<'s> {
 
     /// The run names no patch version, so a chart passes if it renders for the first or for a late one.
     fn attempt(&self, release: &Release) -> Result<Rendering, Refusal> {
-        let given: Vec<_> = release.values.iter().map(|values| self.read(values)).collect::<Result<_, _>>()?;
+        let given: Vec<_> = release.values.iter().map(|values| self.read(values, release)).collect::<Result<_, _>>()?;
         let claimed = release.kube_version.as_deref().and_then(Version::parse);
         let first =
             claimed.clone().or_else(|| Version::parse(&self.options.kube_version.to_string())).unwrap_or_default();
@@ -181,11 +182,29 @@ impl<'s> Helm<'s> {
             .map_or(rendering, |(late, _)| late))
     }
 
-    fn read(&self, values: &Values) -> Result<Arc<ValuesFile>, Refusal> {
-        let path = match values {
-            Values::Inline(node) => return ValuesFile::inline(node, self.tree.sources).map(Arc::new),
-            Values::File(path) => path,
+    fn read(&self, values: &Values, release: &Release) -> Result<Arc<ValuesFile>, Refusal> {
+        let unknown = ValuesFile { is_unknown: true, ..ValuesFile::default() };
+        let is_open = |text: &str| release.is_unknown(text) && embedded::trips_over_variables(text);
+        let read = match values {
+            Values::File(path) => return self.read_file(path),
+            Values::Unknown => unknown,
+            Values::Inline(node) | Values::Secret(node) if node.as_str().is_some_and(is_open) => unknown,
+            Values::Inline(node) => ValuesFile::inline(node, self.tree.sources)?,
+            Values::Secret(node) => ValuesFile { is_secret: true, ..ValuesFile::inline(node, self.tree.sources)? },
+            Values::InChart { path, is_optional } => {
+                let name = path.text().unwrap_or_default();
+                match self.library.load(&release.chart)?.values_file(self.tree, name)? {
+                    None if !is_optional => {
+                        return Err(refusal::refusal(path.span(), format!("the chart has no {name}")));
+                    }
+                    found => found.unwrap_or_default(),
+                }
+            }
         };
+        Ok(Arc::new(read))
+    }
+
+    fn read_file(&self, path: &PathBuf) -> Result<Arc<ValuesFile>, Refusal> {
         let known = || self.values_files.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = known().get(path) {
             return file.clone();

@@ -8,6 +8,7 @@ use super::chart::Chart;
 use super::library::Library;
 use super::metadata::Dependency;
 use super::refusal::{Refusal, unchecked};
+use super::release::Release;
 use super::values::at_path;
 use crate::render::template::{Data, Machine, Map};
 use crate::source::{Author, Span};
@@ -31,12 +32,14 @@ pub struct Part {
 
 pub struct Assembler<'a, 'm, 's> {
     pub library: &'a Library<'s>,
+    pub release: &'a Release,
     pub machine: &'a mut Machine<'m, 's>,
     pub parts: usize,
 }
 
 impl<'s> Assembler<'_, '_, 's> {
-    pub fn root(&mut self, chart: Arc<Chart>, fetched_for: Option<Span>) -> Result<Part, Refusal> {
+    pub fn root(&mut self, chart: Arc<Chart>) -> Result<Part, Refusal> {
+        let fetched_for = self.release.fetched_for;
         let requested_at = fetched_for.unwrap_or(chart.heading);
         let mut root = self.part(&chart, chart.metadata.name.clone(), None, requested_at)?;
         root.is_foreign = fetched_for.is_some();
@@ -53,8 +56,8 @@ impl<'s> Assembler<'_, '_, 's> {
             ));
         }
         let defaults = Map::default();
-        if let Some(values) = &chart.values {
-            values.merge_into(&defaults, Author::Default, self.machine)?;
+        if let Some(values) = chart.values.as_ref().filter(|_| parent.is_some() || !self.release.drops_defaults) {
+            values.merge_into(&defaults, Author::Default, self.release, self.machine)?;
         }
         Ok(Part {
             chart: chart.clone(),

@@ -6,11 +6,23 @@ use std::sync::Arc;
 use crate::source::Span;
 use crate::yaml::Node;
 
+/// Stands for text that the files do not show. Whatever a chart makes of a value that holds it causes no finding.
+pub const UNKNOWN_TEXT: &str = "${unknown}";
+
 #[derive(Clone, Debug)]
 pub enum Values {
     File(PathBuf),
     /// A mapping in another document, or a string there that holds YAML.
     Inline(Node),
+    /// A string of a Secret that holds YAML. No report shows any of it.
+    Secret(Node),
+    /// A file of the chart itself, by the path that this string gives.
+    InChart {
+        path: Node,
+        is_optional: bool,
+    },
+    /// They cannot be read. What they could change causes no error.
+    Unknown,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +56,12 @@ pub struct Release {
     pub settings: Vec<Setting>,
     /// It is installed with exactly these values, so a template that asks for another is a fault.
     pub has_final_values: bool,
+    /// Nothing at hand installs it, so what does may add a value that the chart asks for.
+    pub is_undeployed: bool,
+    /// Each `${…}` in its values is yet to be filled in, like [`UNKNOWN_TEXT`].
+    pub has_open_variables: bool,
+    /// The chart's own `values.yaml` does not count.
+    pub drops_defaults: bool,
     /// The values are those of one of the chart's own tests.
     pub is_test: bool,
     pub installer: Installer,
@@ -66,6 +84,10 @@ impl Release {
         Self { chart: chart.to_owned(), ..Self::default() }
     }
 
+    pub(super) fn is_unknown(&self, text: &str) -> bool {
+        text.contains(if self.has_open_variables { "${" } else { UNKNOWN_TEXT })
+    }
+
     /// Sets one key to text that is taken as it is.
     pub fn set_text(&mut self, key: &str, text: &str, span: Span) {
         let escaped = text.replace('\\', "\\\\").replace(',', "\\,").replace('{', "\\{");
@@ -75,7 +97,7 @@ impl Release {
     pub fn values_files(&self) -> impl Iterator<Item = &Path> {
         self.values.iter().filter_map(|values| match values {
             Values::File(path) => Some(path.as_path()),
-            Values::Inline(_) => None,
+            _ => None,
         })
     }
 }

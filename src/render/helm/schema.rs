@@ -9,7 +9,7 @@ use super::refusal::NOTHING_IS_SENT;
 use super::{schema_cost, schema_shortcut};
 use crate::diagnostic::{Diagnostic, Severity, rule};
 use crate::render::template::{Value, to_serde};
-use crate::source::{Author, Doubt, FileId, SourceFile, Sources, Span, Written};
+use crate::source::{Author, Doubt, FileId, Origin, SourceFile, Sources, Span, Written};
 use crate::support::wording::listed;
 use crate::support::{guard, limits};
 
@@ -41,6 +41,8 @@ pub struct Violation {
     pub diagnostic: Diagnostic,
     /// It would go away if a value were given.
     pub asks_for_value: bool,
+    pub rests_on_unknown_text: bool,
+    pub origin: Origin,
 }
 
 fn finding(span: Span, message: String) -> Diagnostic {
@@ -153,6 +155,7 @@ impl Schema {
                     let violation = spot.violation("it has none of the forms that are allowed");
                     violations.push(Violation {
                         asks_for_value: violation.asks_for_value || spot.value.as_map().is_some(),
+                        rests_on_unknown_text: holds_unknown_text(&spot.value),
                         ..violation
                     });
                 }
@@ -218,6 +221,17 @@ impl Spot<'_> {
         let subject = if self.path.is_empty() { "the values".into() } else { format!("`{}`", self.path) };
         let mut diagnostic = finding(self.span, format!("the chart's schema refuses {subject}: {cause}"));
         diagnostic.path = Some(self.path.clone());
-        Violation { diagnostic, asks_for_value: self.value.doubt.has(Doubt::UNSET) }
+        Violation {
+            diagnostic,
+            origin: self.value.origin,
+            asks_for_value: self.value.doubt.has(Doubt::UNSET),
+            rests_on_unknown_text: self.value.doubt.has(Doubt::UNKNOWN),
+        }
     }
+}
+
+fn holds_unknown_text(value: &Value) -> bool {
+    value.doubt.has(Doubt::UNKNOWN)
+        || value.as_list().is_some_and(|items| items.iter().any(holds_unknown_text))
+        || value.as_map().is_some_and(|map| map.snapshot().iter().any(|(_, inner)| holds_unknown_text(inner)))
 }

@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
+use crate::diagnostic::Diagnostic;
 use crate::source::{Author, SourceFile, Sources, Span, Trail, lines_with_offsets, marks_within};
 use crate::yaml::Node;
 
+/// A shorter value may be any word of a sentence.
+const SHORTEST_REMOVED: usize = 4;
 const SECRET_ENDINGS: [&str; 13] = [
     "password",
     "passwd",
@@ -58,6 +61,26 @@ pub fn hide_strings(node: &Node, file: &SourceFile) {
         .iter()
         .chain(node.entries().iter().map(|entry| &entry.value))
         .for_each(|inner| hide_strings(inner, file));
+}
+
+/// Hides what a template's output has from the written values at these positions.
+pub fn hide_output(output: &SourceFile, secret_values: &[Range<usize>]) {
+    let marks = output.trail().filter(|_| !secret_values.is_empty()).map_or(&[][..], |trail| &trail.marks);
+    let ends = marks.iter().skip(1).map(|next| next.at as usize).chain([output.text.len()]);
+    for (mark, end) in marks.iter().zip(ends).filter(|(mark, _)| !mark.origin.is_key()) {
+        if mark.origin.position().is_some_and(|position| secret_values.iter().any(|range| range.contains(&position))) {
+            output.hide(mark.at as usize..end);
+        }
+    }
+}
+
+/// A template's own words may quote any value.
+pub fn remove_strings(node: &Node, finding: &mut Diagnostic) {
+    if let Some(secret) = node.text().filter(|text| text.len() >= SHORTEST_REMOVED && node.as_bool().is_none()) {
+        finding.texts_mut().for_each(|text| *text = text.replace(secret, "<hidden>"));
+    }
+    let inner = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
+    inner.for_each(|inner| remove_strings(inner, finding));
 }
 
 /// For text that does not parse: all but the keys.

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use super::release::Setting;
+use super::release::{Release, Setting};
 use crate::render::template::{Data, Machine, Map, Value};
 use crate::source::{Author, Doubt, Span, Written};
 use crate::yaml::{Entry, Node};
@@ -23,14 +23,23 @@ enum Step {
 }
 
 /// Fails with the cause, which holds no value. `chart` stands for the command line.
-pub fn apply(setting: &Setting, values: &Map, chart: Span, machine: &mut Machine) -> Result<(), String> {
+pub fn apply(
+    setting: &Setting,
+    values: &Map,
+    chart: Span,
+    release: &Release,
+    machine: &mut Machine,
+) -> Result<(), String> {
     let author = if setting.span.is_some() { Author::User } else { Author::CommandLine };
     let written = Written { key: None, value: setting.span.unwrap_or(chart), author };
     let mut rest = setting.assignment.chars().peekable();
     while rest.peek().is_some() {
         let path = read_path(&mut rest)?;
         let origin = machine.record(written);
-        let scalar = |text: String| Value { data: typed(text, setting.is_text), origin, doubt: Doubt::NONE };
+        let scalar = |text: String| {
+            let doubt = if release.is_unknown(&text) { Doubt::UNKNOWN } else { Doubt::NONE };
+            Value { data: typed(text, setting.is_text), origin, doubt }
+        };
         let value = match read_value(&mut rest)? {
             Given::One(text) => scalar(text),
             Given::List(items) => Value { origin, ..Value::list(items.into_iter().map(scalar).collect()) },

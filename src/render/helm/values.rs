@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::refusal::{Refusal, refusal, unchecked};
-use super::secrecy;
+use super::release::Release;
+use super::{embedded, secrecy};
 use crate::render::template::{Data, Machine, Map, Value, scalar_of};
 use crate::source::{Author, Doubt, SourceFile, Sources, Span, Written};
 use crate::yaml::{self, Dialect, DuplicateKey, ErrorKind, Node};
@@ -30,6 +31,9 @@ pub struct ValuesFile {
     /// Mappings, of which later ones win.
     pub documents: Vec<Node>,
     pub duplicate_keys: Vec<DuplicateKey>,
+    pub is_secret: bool,
+    /// It stands for values that could not be read.
+    pub is_unknown: bool,
 }
 
 impl ValuesFile {
@@ -48,7 +52,8 @@ impl ValuesFile {
             (None, None) => {
                 parsed.documents.iter().for_each(|document| secrecy::hide_by_name(document, file, false));
                 parsed.duplicate_keys.iter().for_each(|twin| secrecy::hide_strings(&twin.first_value, file));
-                return Ok(Self { documents: parsed.documents, duplicate_keys: parsed.duplicate_keys });
+                let (documents, duplicate_keys) = (parsed.documents, parsed.duplicate_keys);
+                return Ok(Self { documents, duplicate_keys, ..Self::default() });
             }
         };
         secrecy::hide_lines(file, range);
@@ -66,28 +71,20 @@ impl ValuesFile {
                 ..Self::default()
             });
         };
-        // A literal block is YAML where it stands, unless something has changed its text since.
-        let body = sources.text(span).strip_prefix('|').and_then(|block| block.split_once('\n')).map(|(_, body)| body);
-        if let Some(body) =
-            body.filter(|body| body.split_whitespace().eq(text.split_whitespace()) && !body.contains("---"))
-        {
-            return Self::read(file, span.end as usize - body.len()..span.end as usize);
-        }
-        let copy = SourceFile::detached(text.into());
-        let read = Self::read(&copy, 0..text.len());
-        if !copy.hidden().is_empty() {
-            file.hide(span.range());
-        }
-        let mut documents = read.map_err(|refused| refusal(span, refused.message))?.documents;
-        documents.iter_mut().for_each(|document| document.move_spans(&|_| span));
-        Ok(Self { documents, ..Self::default() })
+        embedded::read(text, span, sources)
     }
 
     /// Lays its documents over `values`.
-    pub fn merge_into(&self, values: &Map, author: Author, machine: &mut Machine) -> Result<(), Refusal> {
+    pub fn merge_into(
+        &self,
+        values: &Map,
+        author: Author,
+        release: &Release,
+        machine: &mut Machine,
+    ) -> Result<(), Refusal> {
         for document in &self.documents {
             let before = machine.written.len();
-            if let Data::Map(map) = value_of(None, document, author, machine).data {
+            if let Data::Map(map) = value_of(None, document, author, release, machine).data {
                 overlay(values, &map);
             }
             let charged = machine.budget.allocate_items(machine.written.len() - before);
@@ -111,20 +108,25 @@ fn overlay(base: &Map, top: &Map) {
     }
 }
 
-pub fn value_of(key: Option<Span>, node: &Node, author: Author, machine: &mut Machine) -> Value {
+fn value_of(key: Option<Span>, node: &Node, author: Author, release: &Release, machine: &mut Machine) -> Value {
     let origin = machine.record(Written { key, value: node.span(), author });
     let data = match node {
         Node::List { items, .. } => {
-            Value::list(items.iter().map(|item| value_of(None, item, author, machine)).collect()).data
+            Value::list(items.iter().map(|item| value_of(None, item, author, release, machine)).collect()).data
         }
-        Node::Map { entries, .. } => Data::Map(Map::of(
-            entries.iter().map(|entry| (entry.name(), value_of(Some(entry.key.span()), &entry.value, author, machine))),
-        )),
+        Node::Map { entries, .. } => Data::Map(Map::of(entries.iter().map(|entry| {
+            let value = value_of(Some(entry.key.span()), &entry.value, author, release, machine);
+            let is_unknown = author == Author::User && release.is_unknown(entry.name());
+            (entry.name(), value.doubted(if is_unknown { Doubt::UNKNOWN } else { Doubt::NONE }))
+        }))),
         Node::Scalar { .. } => scalar_of(node),
     };
     // The values may be the output of another chart.
     let doubt = if node.text().is_some() { machine.sources.doubt_at(node.span()) } else { Doubt::NONE };
     let value = Value { data, origin, doubt };
+    if author == Author::User && release.is_unknown(value.str()) {
+        return value.doubted(Doubt::UNKNOWN);
+    }
     let is_empty = !value.is_true() && !matches!(value.data, Data::Bool(_) | Data::Float(_));
     if is_empty || is_placeholder(value.str()) { value.doubted(Doubt::UNSET) } else { value }
 }

@@ -1,9 +1,10 @@
 //! What it means when a release does not render: an error, or only a part that cannot be checked.
 
 use super::refusal::{Refusal, refusal, unchecked};
+use super::release::Release;
 use super::secrecy::is_secret_name;
 use super::store::OUTSIDE;
-use crate::diagnostic::{Diagnostic, move_to_source};
+use crate::diagnostic::{Diagnostic, Severity, move_to_source};
 use crate::render::template::{Failure, Fault};
 use crate::render::{Cause, Gap, Rendering};
 use crate::source::{Author, Doubt, Provenance, Role, Sources, Span, marks_within};
@@ -20,11 +21,13 @@ pub struct Stop {
     pub doubt: Doubt,
     /// More values or charts cannot mend it.
     pub is_certain: bool,
+    /// One more value may mend it.
+    pub asks_for_value: bool,
 }
 
 impl From<Refusal> for Stop {
     fn from(refusal: Refusal) -> Self {
-        Self { findings: vec![*refusal], doubt: Doubt::NONE, is_certain: true }
+        Self { findings: vec![*refusal], doubt: Doubt::NONE, is_certain: true, asks_for_value: false }
     }
 }
 
@@ -75,7 +78,14 @@ impl Stop {
         }
         let doubt = failure.doubt | if failure.fault == Fault::Refusal { Doubt::UNSET } else { Doubt::NONE };
         let doubt = if matches!(failure.fault, Fault::Template | Fault::Limit) { Doubt::NONE } else { doubt };
-        Self { findings: vec![*finding], doubt, is_certain: failure.fault == Fault::Limit }
+        let is_open =
+            provenance.may_replace(failure.origin) && !matches!(failure.fault, Fault::Template | Fault::Limit);
+        Self {
+            findings: vec![*finding],
+            doubt: if is_open { doubt | Doubt::UNKNOWN } else { doubt },
+            is_certain: failure.fault == Fault::Limit,
+            asks_for_value: doubt.has(Doubt::UNSET),
+        }
     }
 
     /// The finding points into the output, and is moved to the template like any other.
@@ -133,11 +143,11 @@ impl Stop {
                 (finding.span, finding.related) = (action, Vec::new());
             }
         }
-        Self { findings: vec![*finding], doubt, is_certain: false }
+        Self { findings: vec![*finding], doubt, is_certain: false, asks_for_value: doubt.has(Doubt::UNSET) }
     }
 
     /// `lacks` is what the release is known to be rendered without.
-    pub fn report(mut self, lacks: Option<Cause>, rendering: &mut Rendering) {
+    pub fn report(mut self, lacks: Option<Cause>, release: &Release, rendering: &mut Rendering) {
         let is_outside = self.findings.first().is_some_and(|first| first.message.ends_with(OUTSIDE));
         let cause = match lacks {
             _ if is_outside => Cause::OutsideProject,
@@ -148,6 +158,9 @@ impl Stop {
             _ => Cause::Fault,
         };
         if cause == Cause::Fault {
+            if self.asks_for_value && release.is_undeployed {
+                self.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+            }
             rendering.diagnostics.append(&mut self.findings);
             return rendering.gaps.push(Gap::new(cause, "Helm refuses to render it"));
         }
@@ -158,6 +171,9 @@ impl Stop {
                 "the chart is for another cluster, so pass --kube-version"
             }
             _ if self.doubt.has(Doubt::CLUSTER) => "the chart asks the cluster for something, so pass --cluster",
+            _ if release.has_final_values && lacks.is_some() => {
+                "the chart fails without the values that cannot be read"
+            }
             _ if !self.doubt.has(Doubt::UNSET) || lacks.is_none() => {
                 "the chart fails on a name or a value that is only known at install"
             }

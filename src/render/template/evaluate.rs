@@ -155,12 +155,12 @@ impl Machine<'_, '_> {
             last = self.term(term, dot, frame)?;
             doubt |= last.doubt;
             if self.is_true(&last) == stops_at {
-                return Ok(last.doubted(doubt.only(Doubt::CLUSTER)));
+                return Ok(last.doubted(doubt.only(Doubt::CLUSTER | Doubt::UNKNOWN)));
             }
         }
         let last = piped.unwrap_or(last);
         let kept = if last.is_true() { Doubt::CLUSTER } else { Doubt::CLUSTER | Doubt::UNSET };
-        Ok(last.doubted(doubt.only(kept)))
+        Ok(last.doubted(doubt.only(kept | Doubt::UNKNOWN)))
     }
 
     fn invoke(&mut self, function: &Function, arguments: &[Value]) -> Outcome<Value> {

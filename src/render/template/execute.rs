@@ -151,6 +151,10 @@ impl Machine<'_, '_> {
         for arm in arms {
             let test = self.value_of(&arm.test, dot, frame)?;
             self.control |= test.doubt.only(Doubt::CLUSTER);
+            // Unknown text is taken to be there, but what a comparison makes of it is open.
+            if matches!(test.data, Data::Bool(_)) {
+                self.control |= test.doubt.only(Doubt::UNKNOWN);
+            }
             if self.is_true(&test) {
                 chosen = (&arm.body, arm.sets_dot.then_some(test));
                 break;

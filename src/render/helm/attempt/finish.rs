@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Attempt, Halt};
-use crate::diagnostic::{Diagnostic, move_to_source};
+use crate::diagnostic::{Diagnostic, Severity, move_to_source};
 use crate::render::Rendering;
 use crate::render::helm::context::Job;
 use crate::render::helm::manifest::{self, Manifest};
@@ -25,6 +25,7 @@ impl Attempt<'_, '_> {
             written: std::mem::take(&mut self.machine.written),
             foreign,
             may_lack_values: self.lacks.is_some(),
+            first_firm: self.first_firm,
         })
     }
 
@@ -36,6 +37,7 @@ impl Attempt<'_, '_> {
                 string.push('\n');
                 let trail = Trail { marks, provenance: provenance.clone(), requested_at: job.part.requested_at };
                 let output = sources.add_rendered(sources.file(job.file).name.clone(), string, trail);
+                secrecy::hide_output(output, &self.secret_values);
                 manifest.add(output).map_err(|error| Halt::Stop(Stop::of_output(error, sources)))?;
             }
             self.crds(root)
@@ -73,11 +75,21 @@ impl Attempt<'_, '_> {
                 .for_each(|node| secrecy::hide_strings(node, sources.file(node.span().file)));
         }
         self.rendering.diagnostics = findings;
-        let stop = self.violations.or(stop);
+        let mut stop = self.violations.or(stop);
+        for file in self.given.iter().filter(|file| file.is_secret) {
+            for finding in stop.iter_mut().flat_map(|stop| &mut stop.findings) {
+                file.documents.iter().for_each(|document| secrecy::remove_strings(document, finding));
+            }
+        }
         let has_rendered = stop.is_none();
-        stop.into_iter().for_each(|stop| stop.report(self.lacks, &mut self.rendering));
+        stop.into_iter().for_each(|stop| stop.report(self.lacks, self.release, &mut self.rendering));
         let regressions = self.rendering.gaps.iter_mut().filter_map(|gap| gap.regression.as_deref_mut());
         for finding in self.rendering.diagnostics.iter_mut().chain(regressions) {
+            let is_foreign = provenance.foreign.contains(&finding.span.file)
+                || sources.authorship(finding.span).is_some_and(|authorship| authorship.is_foreign);
+            if is_foreign && has_rendered && finding.severity == Severity::Warning {
+                finding.severity = Severity::Note;
+            }
             move_to_source(finding, sources);
             if provenance.foreign.contains(&finding.span.file) {
                 let inside = std::mem::replace(&mut finding.span, root.requested_at);

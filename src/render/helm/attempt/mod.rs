@@ -2,6 +2,7 @@
 
 mod finish;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::capabilities::capabilities;
@@ -15,7 +16,7 @@ use super::verdict::{OTHER_VERSION, Stop};
 use super::{Helm, coalesce, setting};
 use crate::render::template::{Budget, Constraints, Data, Failure, Machine, Map, Text, Value, Version};
 use crate::render::{Cause, Gap, Rendering};
-use crate::source::{Author, Doubt, Written};
+use crate::source::{Author, Doubt, Origin, Written};
 use crate::support::limits;
 use crate::support::wording::listed;
 
@@ -30,6 +31,10 @@ pub struct Attempt<'a, 's> {
     rendering: Rendering,
     lacks: Option<Cause>,
     violations: Option<Stop>,
+    /// See [`crate::source::Provenance::first_firm`].
+    first_firm: Option<usize>,
+    /// The positions of the written values that come from Secrets.
+    secret_values: Vec<Range<usize>>,
 }
 
 enum Halt {
@@ -60,11 +65,12 @@ impl<'a, 's> Attempt<'a, 's> {
         let (chart, sources) = (helm.library.load(&release.chart)?, helm.tree.sources);
         let budget = Budget::new(helm.options.helm.timeout.unwrap_or(limits::HELM_TIME));
         let mut machine = Machine::new(sources, &helm.cache, release, budget, chart.heading);
-        let mut root =
-            Assembler { library: &helm.library, machine: &mut machine, parts: 0 }.root(chart, release.fetched_for)?;
-        let lacks = (!release.has_final_values).then_some(Cause::Values);
+        let mut root = Assembler { library: &helm.library, release, machine: &mut machine, parts: 0 }.root(chart)?;
+        let has_all_values = release.has_final_values && !given.iter().any(|file| file.is_unknown);
+        let lacks = (!has_all_values).then_some(Cause::Values);
+        let (rendering, violations, first_firm, secret_values) = Default::default();
         let mut attempt =
-            Self { helm, release, given, machine, rendering: Rendering::default(), lacks, violations: None };
+            Self { helm, release, given, machine, rendering, lacks, violations, first_firm, secret_values };
         let values = attempt.values(&mut root);
         attempt.note_parts(&root);
         let jobs = context::jobs(&root.enabled());
@@ -74,9 +80,14 @@ impl<'a, 's> Attempt<'a, 's> {
 
     fn values(&mut self, root: &mut Part) -> Result<Value, Halt> {
         let given = Map::default();
-        self.given.iter().try_for_each(|file| file.merge_into(&given, Author::User, &mut self.machine))?;
+        for file in self.given {
+            let first = self.machine.written.len();
+            file.merge_into(&given, Author::User, self.release, &mut self.machine)?;
+            self.secret_values.extend(file.is_secret.then_some(first..self.machine.written.len()));
+            self.first_firm = file.is_unknown.then_some(first).or(self.first_firm);
+        }
         for setting in &self.release.settings {
-            let applied = setting::apply(setting, &given, root.requested_at, &mut self.machine);
+            let applied = setting::apply(setting, &given, root.requested_at, self.release, &mut self.machine);
             applied.map_err(|cause| {
                 refusal(setting.span.unwrap_or(root.requested_at), format!("Helm cannot read a `--set`: {cause}"))
             })?;
@@ -179,14 +190,20 @@ impl<'a, 's> Attempt<'a, 's> {
                 self.rendering.gaps.push(Gap::new(Cause::Plugin, format!("{} is not applied: {cause}", file.name)));
             }
             Some((_, Ok(violations))) => {
-                for violation in violations {
+                let is_settled = |origin: Origin| {
+                    self.first_firm.is_none_or(|first| origin.position().is_some_and(|position| position >= first))
+                };
+                for violation in violations.into_iter().filter(|violation| !violation.rests_on_unknown_text) {
                     let stop = self.violations.get_or_insert(Stop {
                         findings: Vec::new(),
                         doubt: Doubt::UNSET,
                         is_certain: false,
+                        asks_for_value: true,
                     });
                     // Where values may yet be given, only what is wrong whatever they are counts.
-                    let is_excused = violation.asks_for_value && self.lacks.is_some();
+                    let is_excused =
+                        (violation.asks_for_value && self.lacks.is_some()) || !is_settled(violation.origin);
+                    stop.asks_for_value &= violation.asks_for_value;
                     if !is_excused && std::mem::take(&mut stop.doubt) != Doubt::NONE {
                         stop.findings.clear();
                     }
