@@ -96,6 +96,12 @@ fn is_built_in_group(group: &str) -> bool {
 }
 
 impl Resource {
+    /// The first known release after `version` that lacks it.
+    pub fn removal_after(&self, version: KubeVersion) -> Option<KubeVersion> {
+        let mut later = (version.minor + 1..=KubeVersion::NEWEST.minor).map(|minor| KubeVersion { minor });
+        later.find(|later| !self.known.has(*later))
+    }
+
     /// The version of `kind` to write for `version`: the newest that is served, else one that can be turned on.
     pub fn preferred(kind: &str, version: KubeVersion) -> Option<&'static Self> {
         let is_stable = |resource: &Self| !["alpha", "beta"].iter().any(|word| resource.api_version().contains(word));

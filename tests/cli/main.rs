@@ -4,6 +4,7 @@ mod admission;
 mod cases;
 mod config_references;
 mod controllers;
+mod deprecations;
 mod determinism;
 mod discovery;
 mod gates;

@@ -2,6 +2,8 @@
 
 mod access;
 mod builtin;
+mod deprecated_api;
+mod deprecated_field;
 mod duplicate_object;
 mod field_conflict;
 mod flux_no_namespace;
@@ -12,3 +14,4 @@ mod rbac_grants_nothing;
 mod shape;
 
 pub use builtin::Misreading;
+pub use deprecated_field::REMOVED_VOLUMES;

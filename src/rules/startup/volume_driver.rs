@@ -3,22 +3,10 @@ use k8s_openapi::api::storage::v1::CSIDriver;
 
 use super::FAILED_MOUNT;
 use crate::index::SECRETS_STORE_GROUP;
+use crate::rules::admission::REMOVED_VOLUMES;
 use crate::rules::prelude::*;
 
 check!(startup / "volume-driver", workload: check);
-
-/// Volume types that the API still accepts, with the minor version since which the kubelet has no plugin for them.
-const REMOVED: [(&str, u8); 9] = [
-    ("photonPersistentDisk", 16),
-    ("scaleIO", 22),
-    ("flocker", 25),
-    ("quobyte", 25),
-    ("storageos", 25),
-    ("glusterfs", 26),
-    ("cephfs", 31),
-    ("rbd", 31),
-    ("gitRepo", 33),
-];
 
 fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     for volume in workload.mounted_volumes() {
@@ -28,7 +16,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         }
         for (kind, place) in volume.place.entries() {
             let is_gone = |(name, since): &&(&str, u8)| *name == kind && *since <= unit.options.kube_version.minor;
-            if let Some((_, since)) = REMOVED.iter().find(is_gone) {
+            if let Some((_, since)) = REMOVED_VOLUMES.iter().find(is_gone) {
                 report
                     .warning(place, format!("{workload} mounts a {kind} volume, which no kubelet does since 1.{since}"))
                     .span(place.key_span())

@@ -6,6 +6,8 @@ use crate::diagnostic::{Rule, Severity};
 use crate::index::{Definition, gateway_kind};
 use crate::model::{Origin, gateway, has_placeholder};
 use crate::predict::policy::webhook::mutator_of;
+use crate::rules::Finding;
+use crate::rules::admission::deprecated_api;
 use crate::rules::admission::policy::expression_limits;
 use crate::rules::prelude::*;
 use crate::schema::{self, GATEWAY_KINDS, GatewayKind, Problem, Schema, Shape, UnknownFields, Validation};
@@ -45,7 +47,8 @@ pub fn check(object: &Object, unit: &Index, report: &mut Report) {
             by_definition(object, definition, unit, &mut verdict);
             Some(verdict.findings).filter(|findings| !findings.is_empty())
         });
-        let mildest = verdicts.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().min_by_key(Vec::len));
+        let weight = |findings: &Vec<Finding>| (findings.iter().map(|it| it.diagnostic.severity).max(), findings.len());
+        let mildest = verdicts.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().min_by_key(weight));
         return report.findings.extend(mildest.into_iter().flatten());
     }
     if !misspelt_kind(object, &unit.definitions(&object.group, None), unit, report)
@@ -66,10 +69,13 @@ fn by_definition(object: &Object, definition: Definition, unit: &Index, report: 
             let served: Vec<_> = definition.served_versions().map(|(name, _)| name).collect();
             unserved(object, &served, "its CRD", report);
         }
-        Some((_, version)) => match unit.schema_of(definition, version) {
-            Some(schema) => validate(object, &schema, UnknownFields::Refused, &violation::CRD, unit, report),
-            None => unchecked(object, unit, report),
-        },
+        Some((_, version)) => {
+            deprecated_api::of_custom(object, definition, version, report);
+            match unit.schema_of(definition, version) {
+                Some(schema) => validate(object, &schema, UnknownFields::Refused, &violation::CRD, unit, report),
+                None => unchecked(object, unit, report),
+            }
+        }
     }
     for finding in &mut report.findings[earlier..] {
         finding.related(definition.object, "defined here");

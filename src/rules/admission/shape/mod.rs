@@ -29,6 +29,7 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
             resource
         }
     };
+    super::deprecated_api::of_built_in(object, resource, version, report);
     let mut faults = schema::decode(&object.node, resource, version);
     if faults.iter().all(|fault| fault.node_in(&object.node).is_some_and(|node| node.is_null()))
         && let Some(checks) = schema::extension_checks(&object.group, &object.kind)
