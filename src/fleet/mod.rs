@@ -1,6 +1,7 @@
 //! What a project deploys, as plain data: clusters, each with its units.
 
 mod deployer;
+mod exported;
 mod filled;
 mod focus;
 mod names;
@@ -14,6 +15,7 @@ mod usage;
 use std::path::PathBuf;
 
 pub use deployer::{FLUX_APPLY_POLICY, is_hook, marked};
+pub use exported::{controllers_of, is_exported, subject_of_event};
 pub use filled::{Filled, FilledValues};
 pub use focus::Focus;
 pub use partial::Extent;

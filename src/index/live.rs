@@ -117,6 +117,12 @@ impl<'a> Index<'a> {
         sets.find(|set| Workload::of(set).is_some_and(|set| set.claim_templates().any(|it| it.makes(claim))))
     }
 
+    /// Whether it stands in a dump among the input, and so is the cluster's record and no manifest.
+    pub fn is_from_dump(&self, object: &Object) -> bool {
+        let mut existing = self.live.named_in(&object.group, &object.kind, object.namespace(), &object.name);
+        existing.any(|existing| existing.node.span() == object.node.span())
+    }
+
     /// The same object as it was last applied, else as the cluster has it.
     pub fn earlier_object(&self, object: &Object) -> Option<&'a Object> {
         let mut stores = self.previous.iter().chain([self.live]);

@@ -21,6 +21,7 @@ mod lineage;
 mod loose;
 mod manifest;
 mod named;
+mod own_dumps;
 mod plan;
 mod project;
 mod releases;
@@ -130,7 +131,8 @@ fn load_given(tree: &FileTree, given: Given, options: &Options) -> Result<Fleet,
     skipped.dedup_by(|left, right| left.0 == right.0);
 
     let mut clusters = clusters::group(units, options);
-    let dumps = dumps::read(tree, options, &mut clusters)?;
+    let mut dumps = dumps::read(tree, options, &mut clusters)?;
+    own_dumps::adopt(&mut clusters, &mut dumps);
     Ok(Fleet { clusters, dumps, skipped, focus })
 }
 

@@ -102,6 +102,13 @@ impl<'t> Builder<'t, '_> {
             self.graph.nodes[own].status = Status::of_finding(finding);
             self.graph.nodes[own].remark = Some(format!("{}: {}", finding.stage, finding.rule.id));
         }
+        let reports = trace.stages.iter().flat_map(|stage| &stage.cluster_reports);
+        if let Some(report) = reports.min_by_key(|report| std::cmp::Reverse(report.status))
+            && report.status > self.graph.nodes[own].status
+        {
+            self.graph.nodes[own].status = report.status;
+            self.graph.nodes[own].remark = Some(format!("{}: {}", report.stage, report.reason));
+        }
         for (service, from) in nodes {
             let ports = service_ports(service).filter_map(|port| pod_port(workload, port.target(), port.protocol()));
             let ports: Vec<_> = ports.collect();

@@ -2,15 +2,19 @@
 
 mod evidence;
 mod graph;
+mod in_cluster;
+mod live;
 mod requests;
 mod stages;
+mod status;
 mod wiring;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
-use serde::Serialize;
 
 pub use graph::{Graph, GraphNode};
+pub use live::{Cause, ClusterReport, Timeline};
+pub use status::Status;
 
 use self::evidence::Evidence;
 use self::stages::Tracer;
@@ -43,6 +47,8 @@ pub struct WorkloadTrace {
     pub span: Span,
     /// All of them, in order.
     pub stages: Vec<StageTrace>,
+    /// Of the Pod in the cluster that has come the least far.
+    pub timeline: Option<Timeline>,
 }
 
 pub struct StageTrace {
@@ -50,6 +56,8 @@ pub struct StageTrace {
     pub facts: Vec<String>,
     /// Errors first, then warnings.
     pub findings: Vec<Diagnostic>,
+    /// What a dump shows to be wrong, the worst first.
+    pub cluster_reports: Vec<ClusterReport>,
     /// What could not be checked, each with the input that would settle it.
     pub unknowns: Vec<String>,
     /// Nothing at hand takes the workload through this stage, as when no Service selects it.
@@ -58,31 +66,11 @@ pub struct StageTrace {
     pub command: Option<ShellCommand>,
 }
 
-/// The worst comes last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Unused,
-    Passed,
-    Unknown,
-    AtRisk,
-    Fails,
-}
-
-impl Status {
-    pub fn of_finding(finding: &Diagnostic) -> Self {
-        match finding.severity {
-            Severity::Error => Self::Fails,
-            Severity::Warning => Self::AtRisk,
-            Severity::Note => Self::Unknown,
-        }
-    }
-}
-
 impl StageTrace {
     pub fn status(&self) -> Status {
-        match self.findings.first() {
-            Some(worst) => Status::of_finding(worst),
+        let in_cluster = self.cluster_reports.first().map(|report| report.status);
+        match self.findings.first().map(Status::of_finding).max(in_cluster) {
+            Some(worst) => worst,
             None if !self.unknowns.is_empty() => Status::Unknown,
             None if self.is_unused => Status::Unused,
             None => Status::Passed,
@@ -126,11 +114,17 @@ fn hide_secrets(workloads: &mut [WorkloadTrace], graph: &mut Graph, secrets: &Se
     for workload in workloads {
         secrets.scrub_name(&mut workload.object);
         for stage in &mut workload.stages {
+            stage
+                .cluster_reports
+                .iter_mut()
+                .flat_map(ClusterReport::texts_mut)
+                .for_each(|text| secrets.scrub_text(text));
             let words = stage.command.iter_mut().flat_map(ShellCommand::words_mut);
             stage.facts.iter_mut().chain(&mut stage.unknowns).chain(words).for_each(|text| secrets.scrub_text(text));
         }
     }
-    let of_nodes = graph.nodes.iter_mut().flat_map(|node| [&mut node.title, &mut node.place]);
+    let of_nodes =
+        graph.nodes.iter_mut().flat_map(|node| [&mut node.title, &mut node.place].into_iter().chain(&mut node.remark));
     of_nodes.chain(graph.edges.iter_mut().map(|edge| &mut edge.label)).for_each(|text| secrets.scrub_text(text));
 }
 

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::evidence::{Evidence, Found, is_within};
 use super::wiring::Wiring;
-use super::{StageTrace, Status, WorkloadTrace, requests};
+use super::{StageTrace, Status, WorkloadTrace, in_cluster, live, requests};
 use crate::diagnostic::{ShellCommand, Stage};
 use crate::engine::merge::dry_run_command;
 use crate::fleet::{Unit, UnitKind};
@@ -56,9 +56,11 @@ impl<'t, 'a> Tracer<'t, 'a> {
         self.add_findings(&companions, &mut stages);
         self.add_observations(&companions, &mut stages);
         stages.iter_mut().for_each(|stage| self.finish(stage));
+        let needed: Vec<_> = companions.iter().map(|companion| (companion.object, companion.stage)).collect();
+        let timeline = in_cluster::add(live::state_of(&self.workload, &needed, self.unit), &mut stages);
         let (unit, span) =
             (self.unit.unit_of(object).name.clone(), self.unit.world.sources.written_at(object.name_place().span()));
-        WorkloadTrace { object: object.report_name(), unit, span, stages }
+        WorkloadTrace { object: object.report_name(), unit, span, stages, timeline }
     }
 
     fn companions(&self) -> Vec<Companion<'a>> {
@@ -101,11 +103,11 @@ impl<'t, 'a> Tracer<'t, 'a> {
     fn begin(&self, stage: Stage, companions: &[Companion]) -> StageTrace {
         let (object, world) = (self.workload.object, self.unit.world);
         let first = companions.iter().find(|companion| companion.stage == stage).map(|companion| companion.object);
-        let (facts, findings, unknowns) = (Vec::new(), Vec::new(), Vec::new());
+        let (facts, findings, cluster_reports, unknowns) = Default::default();
         let services = self.wiring.services_of(&self.workload);
         let is_unused =
             (stage == Stage::Traffic && services.is_empty()) || (stage == Stage::Scaling && first.is_none());
-        let mut trace = StageTrace { stage, facts, findings, unknowns, is_unused, command: None };
+        let mut trace = StageTrace { stage, facts, findings, cluster_reports, unknowns, is_unused, command: None };
 
         trace.command = match stage {
             Stage::Render => {
@@ -236,7 +238,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
             Stage::Traffic if trace.is_unused => (&mut trace.facts, "no Service at hand selects its Pods"),
             Stage::Traffic => (&mut trace.facts, "its Services send no port to these Pods"),
             Stage::Scaling if trace.is_unused => (&mut trace.facts, "no autoscaler or disruption budget is at hand"),
-            _ => (&mut trace.facts, "no rule found a fault"),
+            _ => (&mut trace.facts, in_cluster::NO_FAULT),
         };
         list.push(text.into());
     }

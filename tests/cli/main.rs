@@ -12,6 +12,7 @@ mod growth;
 mod helm;
 mod kustomize;
 mod layers;
+mod live;
 mod long_lists;
 mod operators;
 mod placement;

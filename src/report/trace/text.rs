@@ -1,5 +1,6 @@
 //! One screen for each workload: a line of stages from the file down to a served request.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use textwrap::{Options, WordSeparator, WordSplitter};
@@ -10,7 +11,7 @@ use crate::report::location::Location;
 use crate::report::{Style, printable};
 use crate::source::Sources;
 use crate::support::wording::{counted, listed};
-use crate::trace::{StageTrace, Status, Trace, WorkloadTrace};
+use crate::trace::{ClusterReport, StageTrace, Status, Timeline, Trace, WorkloadTrace};
 
 /// Of each sort, in one stage.
 const MOST_SHOWN: usize = 4;
@@ -40,7 +41,24 @@ pub fn write(trace: &Trace, style: Style, out: &mut dyn Write) -> io::Result<()>
     for workload in &trace.workloads {
         write_workload(workload, &trace.sources, style, out)?;
     }
+    if trace.workloads.len() > 1 {
+        write_overview(trace, style, out)?;
+    }
     writeln!(out, "{}", summary(trace))
+}
+
+/// A dump has many workloads, and its reader looks for the few that are stuck.
+fn write_overview(trace: &Trace, style: Style, out: &mut dyn Write) -> io::Result<()> {
+    let stuck: Vec<_> = trace.workloads.iter().filter_map(|own| Some((&own.object, worst_report(own)?))).collect();
+    for (object, ClusterReport { stage, status, reason, .. }) in &stuck {
+        let head = paint(style, colour(*status), &format!("{} {stage:10}", mark(*status)));
+        writeln!(out, "{head}  {}", printable(&format!("{object}: {reason}")))?;
+    }
+    if stuck.is_empty() { Ok(()) } else { writeln!(out) }
+}
+
+fn worst_report(workload: &WorkloadTrace) -> Option<&ClusterReport> {
+    workload.stages.iter().flat_map(|stage| &stage.cluster_reports).min_by_key(|report| Reverse(report.status))
 }
 
 fn write_workload(workload: &WorkloadTrace, sources: &Sources, style: Style, out: &mut dyn Write) -> io::Result<()> {
@@ -55,6 +73,11 @@ fn write_workload(workload: &WorkloadTrace, sources: &Sources, style: Style, out
         for (position, line) in lines(stage, sources, style).iter().enumerate() {
             writeln!(out, "  {}  {line}", if position == 0 { &head } else { &rail })?;
         }
+    }
+    if let Some(timeline) = &workload.timeline {
+        let mut lines = Lines { style, lines: Vec::new() };
+        lines.add_timeline(timeline);
+        writeln!(out, "\n  {}", lines.lines.join("\n  "))?;
     }
     writeln!(out, "\n  {}\n", paint(style, colour(workload.status()), &verdict(workload)))
 }
@@ -85,6 +108,33 @@ impl Lines {
         }
     }
 
+    fn add_timeline(&mut self, Timeline { pod, created, steps }: &Timeline) {
+        self.add(NO_TITLE, &format!("Pod {pod} was created at {created}"), PLAIN);
+        let steps: Vec<_> = steps.iter().map(|(step, seconds)| format!("{step} +{}", duration(*seconds))).collect();
+        if !steps.is_empty() {
+            self.lines.push(paint(self.style, DIM, "then: ") + &steps.join(", "));
+        }
+    }
+
+    fn add_cluster_report(&mut self, report: &ClusterReport, sources: &Sources) {
+        let others = match report.objects.len().saturating_sub(1) {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let heading = format!("{} for {}{others}", report.reason, report.objects.first().map_or("", String::as_str));
+        self.add(("cluster: ", colour(report.status)), &heading, BOLD);
+        self.add(NO_TITLE, &report.message, PLAIN);
+        let Some(cause) = &report.cause else { return };
+        let location = Location::of(cause.span, sources);
+        // The line shows which container it is.
+        let field =
+            cause.path.rsplit_once("ontainers[").and_then(|(_, rest)| rest.split_once("].")).map(|(_, own)| own);
+        let field = field.unwrap_or_else(|| cause.path.rsplit("template.spec.").next().unwrap_or_default());
+        let value = cause.value.as_ref().map(|value| format!(": {value}")).unwrap_or_default();
+        let running = cause.value_in_cluster.as_ref().map(|value| format!(" (that Pod still has {value})"));
+        self.add(("see: ", DIM), &format!("{location} {field}{value}{}", running.unwrap_or_default()), PLAIN);
+    }
+
     fn add_finding(&mut self, finding: &Diagnostic, sources: &Sources) {
         let title = format!("{}[{}] ", finding.severity, finding.rule.id);
         self.add(
@@ -101,16 +151,31 @@ impl Lines {
 
 fn lines(stage: &StageTrace, sources: &Sources, style: Style) -> Vec<String> {
     let mut lines = Lines { style, lines: Vec::new() };
+    lines.add_some(&stage.cluster_reports, |lines, report| lines.add_cluster_report(report, sources));
     lines.add_some(&stage.findings, |lines, finding| lines.add_finding(finding, sources));
     lines.add_some(&stage.facts, |lines, fact| lines.add(NO_TITLE, fact, PLAIN));
     lines.add_some(&stage.unknowns, |lines, text| lines.add(("not known: ", colour(Status::Unknown)), text, PLAIN));
     let command = stage.findings.first().and_then(|finding| finding.confirm.as_ref()).or(stage.command.as_ref());
+    let command = stage.cluster_reports.first().map(|report| &report.command).or(command);
     lines.lines.extend(command.map(|command| paint(style, DIM, &format!("$ {command}"))));
     lines.lines
 }
 
+fn duration(seconds: i64) -> String {
+    match seconds {
+        ..120 => format!("{seconds}s"),
+        120..7200 => format!("{}m", seconds / 60),
+        7200..172_800 => format!("{}h", seconds / 3600),
+        _ => format!("{}d", seconds / 86_400),
+    }
+}
+
 fn verdict(workload: &WorkloadTrace) -> String {
     let status = workload.status();
+    if let Some(ClusterReport { stage, reason, .. }) = worst_report(workload).filter(|report| report.status == status) {
+        let start = if status == Status::Fails { "Fails" } else { "Not settled" };
+        return format!("{start} at the {stage} stage: the cluster says {reason}.");
+    }
     let mut stages = workload.stages.iter().filter(|stage| stage.status() == status).map(|stage| stage.stage);
     match status {
         Status::Fails => format!("Fails at the {} stage.", stages.next().unwrap_or(Stage::Render)),

@@ -14,7 +14,7 @@ fn check(unit: &Index, report: &mut Report) {
     let mut latest = HashMap::with_capacity(unit.objects.len());
     let named = unit.objects.iter().filter(|object| !object.name.is_empty() && !object.kind.is_empty());
     // A hook lives apart from the release, and may well have a twin in it.
-    let named = named.filter(|object| !is_hook(&object.node));
+    let named = named.filter(|object| !is_hook(&object.node) && !unit.is_from_dump(object));
     let pairs: Vec<_> =
         named.filter_map(|it| Some((latest.insert((&it.name, &it.namespace, &it.kind, &it.group), it)?, it))).collect();
 

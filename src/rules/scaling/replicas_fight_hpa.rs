@@ -10,7 +10,8 @@ fn check(target: &Object, unit: &Index, report: &mut Report) {
     let is_pinned = least == most && count == most.to_string();
     // Zero switches a HorizontalPodAutoscaler off, which is how a workload is parked.
     let is_parked = count == "0" && !autoscaler.is_keda;
-    if is_pinned || is_parked || unit.unit_of(target).keeps_live_replicas(&target.node, target.namespace()) {
+    let is_left_alone = unit.unit_of(target).keeps_live_replicas(&target.node, target.namespace());
+    if is_pinned || is_parked || is_left_alone || unit.is_from_dump(target) {
         return;
     }
     report
