@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::declarations::Declarations;
 use super::flux::Artifacts;
 use super::folder_names::FolderNames;
+use crate::render::RemoteChart;
 use crate::render::kustomize::References;
 use crate::source::{EntryKind, FileTree};
 
@@ -38,6 +39,9 @@ pub trait Layout: Sync {
     fn kustomization(&self, folder: &Path) -> Option<Arc<References>>;
 
     fn is_chart(&self, folder: &Path) -> bool;
+
+    /// The folder or archive of a chart from elsewhere, if it is at hand.
+    fn locate_chart(&self, chart: &RemoteChart) -> Option<PathBuf>;
 
     fn declarations(&self) -> &Declarations;
 

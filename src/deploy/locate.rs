@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Severity, rule};
 use crate::source::{EntryKind, Span, normalize};
 use crate::yaml::Node;
 
-rule!(ENTRY_POINT_PATH = render / "entry-point-path");
+rule!(pub ENTRY_POINT_PATH = render / "entry-point-path");
 
 /// What is known of a source before its path is looked for.
 #[derive(Clone, Copy, PartialEq, Eq)]

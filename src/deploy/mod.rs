@@ -16,7 +16,10 @@ use std::sync::LazyLock;
 pub use argo::{Installations, NO_RESTRICTOR, keep_synced, lifts_restrictor};
 pub use declarations::Declarations;
 pub use fields::text;
-pub use flux::{ARTIFACT_GROUP, Artifacts, Bootstrap, VariableSources, allow_for_patches, bootstraps, post_build};
+pub use flux::{
+    ARTIFACT_GROUP, Artifacts, Bootstrap, HelmRelease, ReleaseInputs, VariableSources, allow_for_patches, bootstraps,
+    is_release, post_build, post_render,
+};
 pub use folder_names::FolderNames;
 pub use layout::{Depth, Layout, ListedFolder};
 pub use locate::{Locator, Missing, Place};

@@ -2,19 +2,21 @@
 
 use std::path::PathBuf;
 
-use super::fields::{span_at, text};
+use super::fields::{is_template, span_at, text};
 use super::locate::{Locator, Missing, Place, Reference};
 use crate::diagnostic::Diagnostic;
 use crate::fleet::Unit;
 use crate::render::helm::Release;
 use crate::render::kustomize::Restrictor;
-use crate::render::{Cause, Gap};
+use crate::render::{Cause, Gap, Remote, RemoteChart};
 use crate::source::Span;
 use crate::yaml::Node;
 
 pub enum Source {
     Kustomize(Kustomize),
     Chart(Release),
+    /// Fields of a kustomization, for the objects of the sources before it.
+    Edits(Node),
     /// Manifests that are sent as they are.
     Files(Vec<PathBuf>),
     /// Files that a plugin renders, so that they are not checked as they stand.
@@ -95,6 +97,27 @@ impl<'a> Draft<'a> {
                 None
             }
         }
+    }
+
+    /// The release of a chart from elsewhere, which `named_at` names. With `None`, the unit has got a gap.
+    pub fn remote_release(&mut self, chart: RemoteChart, named_at: Span) -> Option<Release> {
+        let is_known = !is_template(&chart.name) && !["${", "{{"].iter().any(|mark| chart.version.contains(mark));
+        if let Some(path) = self.locator.project.locate_chart(&chart).filter(|_| is_known) {
+            return Some(Release { fetched_for: Some(named_at), ..Release::new(&path) });
+        }
+        let named = [chart.name.as_str(), &chart.version].join(" ");
+        let state = if is_known { "is not fetched" } else { "is named by a variable that is not at hand" };
+        self.leave_gap(Cause::RemoteChart, format!("the chart {} {state}", named.trim_end()));
+        let can_be_fetched = is_known && !chart.repository.is_empty() && !is_template(&chart.repository);
+        let gap = self.request.unit.gaps.last_mut().filter(|_| can_be_fetched)?;
+        gap.wanted.push(Remote::Chart(chart));
+        None
+    }
+
+    /// The files of this object have a say in all of the unit.
+    pub fn steered_by(&mut self, object: &Node) {
+        let tree = self.locator.project.tree();
+        self.request.unit.steering_files.extend(object.files().into_iter().map(|file| tree.path_of(file)));
     }
 
     /// A field of the entry point.

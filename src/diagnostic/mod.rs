@@ -148,6 +148,11 @@ impl Diagnostic {
             .with_help(help)
     }
 
+    /// Whether it says that something could not be checked. Nothing may lower such a finding.
+    pub fn is_unchecked(&self) -> bool {
+        self.is_internal_error() || self.rule.id == PAST_LIMIT.id
+    }
+
     /// Nothing may hide such a finding, since part of the input is unchecked.
     pub fn is_internal_error(&self) -> bool {
         self.rule.id == INTERNAL_ERROR.id

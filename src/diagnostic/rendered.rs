@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Diagnostic, Edit, Related, Severity, Stage};
-use crate::source::{Author, Doubt, Role, SourceFile, Sources, Span, marks_within};
+use crate::source::{Author, Doubt, Origin, Role, SourceFile, Sources, Span, marks_within};
 
 const MOST_OTHER_VALUES: usize = 2;
 
@@ -57,7 +57,7 @@ pub fn soften(diagnostic: &mut Diagnostic, sources: &Sources) {
             most = Severity::Note;
         } else if doubt.has(Doubt::RANDOM | Doubt::CLOCK | Doubt::LOOKUP)
             || (doubt.has(Doubt::RELEASE_NAME) && !is_about_spelling)
-            || may_be_replaced(span, output)
+            || may_be_replaced(span, span == diagnostic.span, output)
         {
             most = most.min(Severity::Warning);
         }
@@ -69,10 +69,12 @@ pub fn soften(diagnostic: &mut Diagnostic, sources: &Sources) {
     }
 }
 
-/// Whether values that could not be read may give other text at `span`.
-fn may_be_replaced(span: Span, output: &SourceFile) -> bool {
+/// Whether values that could not be read may give other text at `span`. They may switch off any text of a template, so
+/// the main place must hold a value that they cannot replace.
+fn may_be_replaced(span: Span, is_main: bool, output: &SourceFile) -> bool {
     let Some(trail) = output.trail().filter(|trail| trail.provenance.first_firm.is_some()) else { return false };
-    trail.marks[marks_within(&trail.marks, &span.range())].iter().all(|mark| trail.provenance.may_replace(mark.origin))
+    let mut origins = trail.marks[marks_within(&trail.marks, &span.range())].iter().map(|mark| mark.origin);
+    (is_main || origins.clone().any(Origin::is_some)) && origins.all(|origin| trail.provenance.may_replace(origin))
 }
 
 /// Whether all its places are text of one chart from elsewhere, in which the user has no part.

@@ -104,6 +104,7 @@ pub fn dry_run_command(object: &Object, world: &World) -> ShellCommand {
     match world.unit_of(object).map(|unit| (unit.kind, &unit.folder)) {
         Some((UnitKind::Kustomization, folder)) => dry_run.then("-k").path(folder),
         Some((UnitKind::Flux, _)) => ShellCommand::new("flux get kustomizations --all-namespaces"),
+        Some((UnitKind::Release, _)) => ShellCommand::new("flux get helmreleases --all-namespaces"),
         Some((UnitKind::Argo, _)) => ShellCommand::new("argocd app list"),
         Some((UnitKind::Folder | UnitKind::Listed, _)) => {
             dry_run.then("-f").path(&world.sources.file(object.node.span().file).name)

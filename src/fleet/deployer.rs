@@ -23,6 +23,8 @@ pub struct Deployer {
     pub entry_point: Option<Node>,
     /// What applies the entry point does not build or is not at hand, so it may lack what a patch would add.
     pub is_unpatched: bool,
+    /// For a release, the identity and the kind of the unit that applies its HelmRelease to the same cluster.
+    pub holder: Option<(String, UnitKind)>,
     /// Flux starts from this unit.
     pub is_bootstrap: bool,
     /// The cluster of the Argo CD that reads the entry point.

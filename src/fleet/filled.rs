@@ -1,5 +1,7 @@
 //! Values that something fills in between the file and the server, and what that means for findings about them.
 
+use std::sync::Arc;
+
 use ecow::EcoString;
 use foldhash::HashMap;
 
@@ -29,16 +31,24 @@ pub enum Filled {
 
 #[derive(Clone, Debug, Default)]
 pub struct FilledValues {
-    by_span: HashMap<Span, Filled>,
+    /// The releases of a unit share its table.
+    by_span: Arc<HashMap<Span, Filled>>,
+    has_unknown_value: bool,
 }
 
 impl FilledValues {
     /// A finding points at a value alone, or with its key.
     pub fn record(&mut self, key: Option<&Node>, value: &Node, filled: Filled) {
+        self.has_unknown_value |= matches!(filled, Filled::Encrypted | Filled::Unknown);
+        let by_span = Arc::make_mut(&mut self.by_span);
         if let Some(key) = key {
-            self.by_span.insert(Entry { key: key.clone(), value: value.clone() }.span(), filled.clone());
+            by_span.insert(Entry { key: key.clone(), value: value.clone() }.span(), filled.clone());
         }
-        self.by_span.insert(value.span(), filled);
+        by_span.insert(value.span(), filled);
+    }
+
+    pub fn has_unknown_value(&self) -> bool {
+        self.has_unknown_value
     }
 
     pub fn is_encrypted(&self, value: &Node) -> bool {
@@ -46,7 +56,10 @@ impl FilledValues {
     }
 
     pub(super) fn absorb(&mut self, other: Self) {
-        self.by_span.extend(other.by_span);
+        self.has_unknown_value |= other.has_unknown_value;
+        if !other.by_span.is_empty() {
+            Arc::make_mut(&mut self.by_span).extend(Arc::unwrap_or_clone(other.by_span));
+        }
     }
 }
 
@@ -65,7 +78,8 @@ impl Unit {
     /// text may never be applied as it stands.
     pub fn explain_origin(&self, diagnostic: &mut Diagnostic, sources: &Sources) {
         let spans = std::iter::once(diagnostic.span).chain(diagnostic.related.iter().map(|related| related.span));
-        let filled: Vec<&Filled> = spans.filter_map(|span| self.filled.by_span.get(&span)).collect();
+        let filled: Vec<&Filled> =
+            spans.filter_map(|span| self.filled.by_span.get(&sources.written_at(span))).collect();
         if filled.iter().any(|filled| matches!(filled, Filled::Variable { may_be_replaced: true, .. })) {
             diagnostic.severity = diagnostic.severity.min(Severity::Warning);
         }
@@ -80,6 +94,9 @@ impl Unit {
 
         if self.snippets.contains(&diagnostic.span.file) {
             diagnostic.severity = diagnostic.severity.min(Severity::Warning);
+        }
+        if !diagnostic.is_unchecked() {
+            diagnostic.severity = diagnostic.severity.min(self.most_severe());
         }
         // A test's values are meant to install, not to serve anyone.
         if self.is_test && diagnostic.stage >= Stage::Traffic && diagnostic.severity == Severity::Warning {

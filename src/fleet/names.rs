@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Fleet, Unit};
+use super::{Fleet, Unit, UnitKind};
 use crate::render::Rendering;
 use crate::support::spelling;
 use crate::support::wording::listed;
@@ -27,9 +27,14 @@ impl Fleet {
 
     fn only_unit(&self, name: &str) -> Result<&Unit, String> {
         let entry_point = format!("/{name}");
-        let ways: [&dyn Fn(&Unit) -> bool; 3] = [&|unit| unit.name == name, &|unit| unit.folder == name, &|unit| {
-            unit.has_deployer() && (unit.identity == name || unit.identity.ends_with(&entry_point))
-        }];
+        let is_entry_point = |unit: &Unit| unit.identity == name || unit.identity.ends_with(&entry_point);
+        let is_release = |unit: &Unit| unit.kind == UnitKind::Release;
+        let ways: [&dyn Fn(&Unit) -> bool; 4] = [
+            &|unit| unit.name == name,
+            &|unit| unit.folder == name && !is_release(unit),
+            &|unit| unit.has_deployer() && is_entry_point(unit) && !is_release(unit),
+            &|unit| is_release(unit) && (is_entry_point(unit) || unit.identity.ends_with(&format!(" {name}"))),
+        ];
         for is_meant in ways {
             let mut names = HashSet::default();
             let meant: Vec<&Unit> = self.units().filter(|unit| is_meant(unit) && names.insert(&unit.name)).collect();

@@ -6,7 +6,7 @@ use super::partial::Extent;
 use super::placeholder::{has_mark_of_tool, has_stand_in, is_directive};
 use super::unit::{Unit, UnitKind};
 use super::usage::{Role, Usage};
-use crate::diagnostic::{Diagnostic, PAST_LIMIT, Severity, Stage, YAML_SYNTAX};
+use crate::diagnostic::{Diagnostic, Severity, Stage, YAML_SYNTAX};
 use crate::render::kustomize::MISSING_PATH;
 use crate::source::{Sources, Span};
 use crate::yaml::{Node, UNRENDERED_TEMPLATE};
@@ -25,8 +25,7 @@ struct Case<'a> {
 impl Unit {
     /// `object` is the one at fault, if the unit got that far.
     pub fn soften(&self, diagnostic: &mut Diagnostic, object: Option<&Node>, sources: &Sources) {
-        let is_unchecked = diagnostic.is_internal_error() || diagnostic.rule.id == PAST_LIMIT.id;
-        if diagnostic.severity == Severity::Note || is_unchecked {
+        if diagnostic.severity == Severity::Note || diagnostic.is_unchecked() {
             return;
         }
         let Some(reason) = (Case { unit: self, diagnostic, object, sources }).reason() else { return };
@@ -62,8 +61,12 @@ impl Case<'_> {
         if usages.is_for_bundle && self.is_repeat_in_other_file() {
             return Some("operator-sdk makes a bundle of these, and does not apply them".into());
         }
+        let switched_off = || {
+            let witness = usages.switched_off_by.as_ref().filter(|_| self.diagnostic.severity == Severity::Warning)?;
+            Some(format!("{witness} has it commented out"))
+        };
         if !usages.is_only_found {
-            return None;
+            return switched_off().filter(|_| self.unit.has_deployer());
         }
         if self.is_about_variants() {
             return Some("nothing applies the two files together, so they may be alternatives".into());
@@ -74,8 +77,7 @@ impl Case<'_> {
         if self.is_about_placeholder() || self.is_about_template() {
             return Some("this is left to be filled in, and nothing applies the file as it is".into());
         }
-        let witness = usages.switched_off_by.as_ref().filter(|_| self.diagnostic.severity == Severity::Warning)?;
-        Some(format!("{witness} has its folder commented out"))
+        switched_off()
     }
 
     fn reason_of(&self, Usage { role, witness }: &Usage) -> Option<String> {

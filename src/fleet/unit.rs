@@ -8,7 +8,7 @@ use ecow::EcoString;
 use super::deployer::Deployer;
 use super::filled::FilledValues;
 use super::usage::Usages;
-use crate::diagnostic::{Diagnostic, ShellCommand};
+use crate::diagnostic::{Diagnostic, Severity, ShellCommand};
 use crate::render::Gap;
 use crate::render::kustomize::References;
 use crate::source::FileId;
@@ -28,6 +28,8 @@ pub enum UnitKind {
     Flux,
     /// What an Argo CD Application applies.
     Argo,
+    /// What a Flux HelmRelease installs.
+    Release,
 }
 
 /// How the objects reach the server. A fault of only one way is an error only when that way is known.
@@ -90,7 +92,17 @@ impl Unit {
     }
 
     pub fn has_deployer(&self) -> bool {
-        matches!(self.kind, UnitKind::Flux | UnitKind::Argo)
+        matches!(self.kind, UnitKind::Flux | UnitKind::Argo | UnitKind::Release)
+    }
+
+    /// A patch of its HelmRelease may change all of a release.
+    pub fn most_severe(&self) -> Severity {
+        if self.kind == UnitKind::Release && self.deployer.is_unpatched { Severity::Warning } else { Severity::Error }
+    }
+
+    /// The same for a unit and for the releases that it holds.
+    pub fn family(&self) -> (&str, UnitKind) {
+        self.deployer.holder.as_ref().map_or((&self.identity, self.kind), |(identity, kind)| (identity, *kind))
     }
 
     /// A part that could not be read, and may hold objects of this namespace.

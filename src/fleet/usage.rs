@@ -66,6 +66,17 @@ impl Usages {
         self.by_file.get(&file).or(self.of_rest.as_ref())
     }
 
+    /// For a unit that comes from one file of this one.
+    pub fn for_file(&self, file: FileId) -> Self {
+        Self {
+            of_rest: self.of(file).cloned(),
+            is_only_found: self.is_only_found,
+            switched_off_by: self.switched_off_by.clone(),
+            enabled_apis: self.enabled_apis.clone(),
+            ..Self::default()
+        }
+    }
+
     /// Adds what is known of the files of another plain folder.
     pub(super) fn absorb(&mut self, other: Self) {
         self.by_file.extend(other.by_file);

@@ -4,6 +4,7 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use super::Index;
+use crate::fleet::UnitKind;
 use crate::render::{Cause, Gap};
 use crate::yaml::Node;
 
@@ -23,7 +24,8 @@ impl Index<'_> {
         self.memo(|| {
             let mut all = Deployers::default();
             for unit in &self.applied.cluster.units {
-                all.has_unread_part |= unit.gaps.iter().any(may_hold_deployer_objects);
+                all.has_unread_part |=
+                    unit.kind != UnitKind::Release && unit.gaps.iter().any(may_hold_deployer_objects);
                 all.created_namespaces.extend(unit.deployer.created_namespace.clone());
                 let Some(bootstrap) = unit.deployer.entry_point.as_ref().filter(|_| unit.deployer.is_bootstrap) else {
                     continue;

@@ -1,9 +1,10 @@
 //! Whether an object that is not at hand may be in a part that could not be read.
 
 use ecow::EcoString;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Applied, Index, World};
+use crate::fleet::{Unit, UnitKind};
 use crate::model::Origin;
 use crate::render::Gap;
 
@@ -36,6 +37,23 @@ impl Gaps {
     }
 }
 
+/// The positions of the units with a gap: by their family, and by whether they are its holder.
+struct Families(HashMap<(String, UnitKind, bool), Vec<usize>>);
+
+impl Families {
+    fn of(units: &[Unit]) -> Self {
+        let (mut families, mut seen) = (HashMap::<_, Vec<usize>>::default(), HashSet::default());
+        for (position, unit) in units.iter().enumerate() {
+            let ((identity, kind), is_holder) = (unit.family(), unit.deployer.holder.is_none());
+            // One for each namespace is enough.
+            if unit.gaps.iter().filter(|gap| seen.insert((identity, kind, is_holder, &gap.namespace))).count() > 0 {
+                families.entry((identity.to_owned(), kind, is_holder)).or_default().push(position);
+            }
+        }
+        Self(families)
+    }
+}
+
 fn gap_at<'a>(world: &World<'a>, [cluster, unit, gap]: GapId) -> &'a Gap {
     &world.clusters[cluster].cluster.units[unit].gaps[gap]
 }
@@ -44,9 +62,21 @@ impl<'a> Index<'a> {
     /// A part of the unit in turn that could not be read, and may hold objects of this namespace.
     pub fn gap_in(&self, namespace: Option<&str>) -> Option<&'a Gap> {
         match self.units_in_turn {
-            [unit] => unit.gap_in(namespace),
+            [unit] => unit.gap_in(namespace).or_else(|| self.gap_in_family(unit, namespace)),
             _ => self.gap_in_cluster(namespace),
         }
+    }
+
+    /// What a release lacks its holder lacks too, and the other way round.
+    fn gap_in_family(&self, unit: &Unit, namespace: Option<&str>) -> Option<&'a Gap> {
+        let units = &self.applied.cluster.units;
+        if units.len() == 1 {
+            return None;
+        }
+        let (identity, kind) = unit.family();
+        let is_holder = unit.deployer.holder.is_none();
+        let members = self.memo(|| Families::of(units)).0.get(&(identity.to_owned(), kind, !is_holder))?;
+        members.iter().find_map(|position| units[*position].gap_in(namespace))
     }
 
     /// Whether every part of every unit of the cluster could be read.

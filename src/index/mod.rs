@@ -266,9 +266,10 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// Whether it belongs to the cluster, but not to the unit in turn.
+    /// Whether it belongs to the cluster, but not to the unit in turn, its holder or its releases.
     fn is_of_other_unit(&self, object: &Object) -> bool {
-        object.id.origin == self.origin && !self.units_in_turn.as_ptr_range().contains(&(self.unit_of(object) as _))
+        let [own] = self.units_in_turn else { return false };
+        object.id.origin == self.origin && own.family() != self.unit_of(object).family()
     }
 
     /// Whether the unit defines this object of the cluster anew.

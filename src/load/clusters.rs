@@ -36,6 +36,7 @@ pub fn pool_folders(project: &Project, units: &mut Vec<Rendered>) {
 
 pub fn group(mut units: Vec<Rendered>, options: &Options) -> Vec<Cluster> {
     name_apart(&mut units);
+    let mut releases = Releases::take(&mut units);
     let mut groups: Vec<Vec<(Unit, Membership)>> = Vec::new();
     let mut positions: HashMap<String, usize> = HashMap::default();
     let mut alone: Vec<Unit> = Vec::with_capacity(units.len());
@@ -60,7 +61,36 @@ pub fn group(mut units: Vec<Rendered>, options: &Options) -> Vec<Cluster> {
         }
     }
     clusters.extend(alone.into_iter().map(|unit| cluster_of(unit.name.clone(), vec![unit], false, options)));
+    clusters.iter_mut().for_each(|cluster| releases.join(cluster));
     clusters
+}
+
+/// The releases that go wherever their holder goes, by its identity and kind.
+struct Releases(HashMap<(String, UnitKind), Vec<Unit>>);
+
+impl Releases {
+    fn take(units: &mut Vec<Rendered>) -> Self {
+        let mut releases: HashMap<_, Vec<Unit>> = HashMap::default();
+        for Rendered { unit, .. } in units.extract_if(.., |rendered| rendered.unit.deployer.holder.is_some()) {
+            let (identity, kind) = unit.family();
+            releases.entry((identity.to_owned(), kind)).or_default().push(unit);
+        }
+        Self(releases)
+    }
+
+    /// Puts each behind its holder. A HelmRelease that two units of a cluster apply is still one release.
+    fn join(&mut self, cluster: &mut Cluster) {
+        if self.0.is_empty() {
+            return;
+        }
+        let mut names = HashSet::default();
+        for holder in std::mem::take(&mut cluster.units) {
+            let mut held = self.0.remove(&(holder.identity.clone(), holder.kind)).unwrap_or_default();
+            held.retain(|release| names.insert(release.identity.clone()) || !cluster.is_deployed);
+            cluster.units.push(holder);
+            cluster.units.append(&mut held);
+        }
+    }
 }
 
 fn cluster_of(name: String, units: Vec<Unit>, is_deployed: bool, options: &Options) -> Cluster {
@@ -82,7 +112,8 @@ fn name_apart(units: &mut [Rendered]) {
     }
     for Rendered { unit, .. } in units {
         if unit.has_deployer() && ambiguous.contains(&unit.name) {
-            unit.name = format!("{} ({})", unit.name, unit.identity);
+            let origin = unit.identity.strip_suffix(&unit.name).filter(|_| unit.kind == UnitKind::Release);
+            unit.name = format!("{} ({})", unit.name, origin.unwrap_or(&unit.identity).trim_end_matches('/'));
         }
     }
 }

@@ -6,9 +6,10 @@ use super::candidates::Candidate;
 use super::manifest::read_manifest;
 use super::plan::Plan;
 use super::project::Project;
+use super::releases::is_installed;
 use super::render::{Membership, Rendered};
-use crate::deploy::{self, Bootstrap, Destination, Locator, Missing, Place, Request, text};
-use crate::fleet::UnitKind;
+use crate::deploy::{self, Bootstrap, Destination, HelmRelease, Locator, Missing, Place, ReleaseInputs, Request, text};
+use crate::fleet::{Unit, UnitKind};
 use crate::render::kustomize::{Base, Restrictor};
 use crate::yaml::Node;
 
@@ -27,7 +28,7 @@ impl Seed<'_> {
 
 /// What an entry point inherits from the unit that holds it.
 #[derive(Clone, Default)]
-struct Parent {
+pub struct Parent {
     /// The seed's cluster.
     origin: String,
     cluster: String,
@@ -41,7 +42,22 @@ struct Parent {
     is_unpatched: bool,
 }
 
-/// An entry point with its plan.
+impl Parent {
+    /// For a unit that no entry point applies.
+    pub fn at_top(project: &Project, origin: String, unit: &Unit) -> Self {
+        Self { cluster: origin.clone(), argo_home: origin.clone(), origin, ..Self::default() }.within(project, unit)
+    }
+
+    fn within(mut self, project: &Project, unit: &Unit) -> Self {
+        self.settings = unit.settings;
+        let own_kustomizations = unit.roots.iter().filter_map(|root| project.kustomizations.of(root));
+        self.steering_files = own_kustomizations.map(|own| own.file.clone()).collect();
+        self.steering_files.extend_from_slice(&unit.steering_files);
+        self
+    }
+}
+
+/// An entry point or a release, with its plan.
 pub struct Entry {
     pub node: Node,
     parent: Parent,
@@ -54,9 +70,8 @@ pub struct Entry {
 
 impl Entry {
     pub fn of_seed(project: &Project, seed: &Seed) -> Vec<Self> {
-        let origin = seed.cluster();
-        let parent = Parent { cluster: origin.clone(), argo_home: origin.clone(), origin, ..Parent::default() };
-        Self::held_by(project, &seed.candidate.plan, seed.rendered, parent)
+        let parent = Parent::at_top(project, seed.cluster(), &seed.rendered.unit);
+        Self::held_by(project, &seed.candidate.plan, seed.rendered, &parent)
     }
 
     /// The Kustomization that Flux Operator starts a cluster with.
@@ -72,21 +87,48 @@ impl Entry {
         Some(Self::new(project, requests.pop()?, parent))
     }
 
-    /// The entry points among what it has rendered.
-    pub fn children(&self, project: &Project, rendered: &Rendered) -> Vec<Self> {
+    /// What the entry points and releases in its unit inherit.
+    pub fn as_parent(&self, project: &Project) -> Parent {
         let own = self.membership.as_ref().map(|membership| &membership.cluster);
         let cluster = own.unwrap_or(&self.plan.unit.identity).clone();
         let argo_home = if self.plan.unit.kind == UnitKind::Argo { &self.parent.argo_home } else { &cluster }.clone();
-        let parent = Parent { cluster, argo_home, place: self.place.clone(), ..self.parent.clone() };
-        Self::held_by(project, &self.plan, rendered, parent)
+        let is_release = self.plan.unit.kind == UnitKind::Release;
+        let place = self.place.clone().or_else(|| self.parent.place.clone().filter(|_| is_release));
+        Parent { cluster, argo_home, place, ..self.parent.clone() }.within(project, &self.plan.unit)
     }
 
-    fn held_by(project: &Project, plan: &Plan, rendered: &Rendered, mut parent: Parent) -> Vec<Self> {
+    /// Tells it from others that come from the same text. Two units may each patch one HelmRelease.
+    pub fn key(&self) -> String {
+        let holder = self.plan.unit.deployer.holder.as_ref().map_or("", |(identity, _)| identity);
+        [&self.plan.unit.identity, holder].concat()
+    }
+
+    /// The releases among the objects of `holder`.
+    pub fn releases(project: &Project, holder: &Rendered, parent: &Parent, inputs: &ReleaseInputs) -> Vec<Self> {
+        let (locator, Rendered { unit: holder, membership, .. }) = (Locator { project }, holder);
+        let entry_of = |object: &Node| {
+            let request = HelmRelease { object, holder, inputs }.request(&locator, parent.place.as_ref());
+            let stays_here = request.destination == Destination::Here;
+            let mut entry = Self::new(project, request, parent.clone());
+            let unit = &mut entry.plan.unit;
+            if stays_here {
+                let (identity, kind) = holder.family();
+                unit.deployer.holder = Some((identity.to_owned(), kind));
+                entry.membership.clone_from(membership);
+            }
+            if unit.folder.is_empty() {
+                unit.folder.clone_from(&holder.folder);
+            }
+            unit.usages = holder.usages.for_file(object.span().file);
+            unit.deployer.is_unpatched = holder.deployer.is_unpatched;
+            entry
+        };
+        holder.objects.iter().filter(|object| is_installed(object, holder)).map(entry_of).collect()
+    }
+
+    /// The entry points among what a plan has rendered.
+    pub fn held_by(project: &Project, plan: &Plan, rendered: &Rendered, parent: &Parent) -> Vec<Self> {
         let unit = &rendered.unit;
-        parent.settings = unit.settings;
-        let own_kustomizations = unit.roots.iter().filter_map(|root| project.kustomizations.of(root));
-        parent.steering_files = own_kustomizations.map(|own| own.file.clone()).collect();
-        parent.steering_files.extend_from_slice(&unit.steering_files);
         let locator = Locator { project };
         let requests_of = |object: &Node| deploy::requests(&locator, object, parent.place.as_ref());
         let mut requests: Vec<Request> = unit.objects.iter().flat_map(requests_of).collect();
@@ -114,17 +156,21 @@ impl Entry {
         let name = text(&node, &["metadata", "name"]).unwrap_or_default();
         let namespace = text(&node, &["metadata", "namespace"]);
         let who = namespace.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}"));
-        unit.identity = format!("{}/{who}", parent.origin);
+        let is_release = unit.kind == UnitKind::Release;
+        unit.name = format!("{} {who}", node.get_str("kind").unwrap_or_default());
+        // A release is often named like the Kustomization that holds it.
+        unit.identity = format!("{}/{}", parent.origin, if is_release { &unit.name } else { &who });
         unit.settings = parent.settings;
         unit.deployer.entry_point = Some(node.clone());
         unit.deployer.is_unpatched = parent.is_unpatched;
         unit.deployer.home.clone_from(&parent.argo_home);
-        unit.name = format!("{} {who}", node.get_str("kind").unwrap_or_default());
         unit.steering_files.extend(node.files().into_iter().map(|file| project.tree.path_of(file)));
         unit.steering_files.extend_from_slice(&parent.steering_files);
         if let Some(Place { folder, .. }) = &place {
             unit.folder = project.tree.name_of(folder);
-            unit.name.clone_from(&unit.folder);
+            if !is_release {
+                unit.name.clone_from(&unit.folder);
+            }
             unit.roots.push(folder.clone());
             unit.settings = unit.settings.or_else(|| project.settings_for(folder));
             if let Some(position) = listed_at(project, folder) {

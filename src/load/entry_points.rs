@@ -11,9 +11,8 @@ use super::lineage::Lineage;
 use super::project::Project;
 use super::render::Rendered;
 use crate::deploy::{self, Installations, Locator};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Severity;
 use crate::fleet::UnitKind;
-use crate::render::Cause;
 use crate::source::{FileId, Span};
 use crate::yaml::Node;
 
@@ -62,10 +61,9 @@ pub fn follow(project: &Project, seeds: &[Seed]) -> Deployed {
     for lineage in lineages {
         deployed.adopted.extend(lineage.adopted);
         for (mut rendered, missing) in lineage.applied {
-            for warning in missing.iter().filter_map(|missing| missing.warning(&local_sources)) {
-                add_missing_path(&mut rendered, warning);
-            }
-            if has_bootstrap && !lineage.is_bootstrapped && rendered.unit.kind == UnitKind::Flux {
+            rendered.add_missing_paths(&missing, &local_sources);
+            let is_of_flux = matches!(rendered.unit.kind, UnitKind::Flux | UnitKind::Release);
+            if has_bootstrap && !lineage.is_bootstrapped && is_of_flux {
                 deploy::allow_for_patches(&mut rendered.unit);
             }
             deployed.units.push(rendered);
@@ -79,7 +77,8 @@ pub fn follow(project: &Project, seeds: &[Seed]) -> Deployed {
 fn drop_twins(units: &mut Vec<Rendered>) {
     let mut seen = HashSet::default();
     units.retain(|Rendered { unit, membership, .. }| {
-        let Some(entry_point) = unit.deployer.entry_point.as_ref().filter(|_| membership.is_none()) else {
+        let may_have_twin = membership.is_none() && unit.kind != UnitKind::Release;
+        let Some(entry_point) = unit.deployer.entry_point.as_ref().filter(|_| may_have_twin) else {
             return true;
         };
         let sources = ["source", "sources"].map(|key| entry_point.get_path(&["spec", key]).map(Node::to_json));
@@ -117,15 +116,6 @@ pub fn review_applications(units: &mut [Rendered]) {
     let installations = Installations::new(with_clusters);
     let found: Vec<_> = units.par_iter().map(|rendered| installations.review(&rendered.unit)).collect();
     units.iter_mut().zip(found).for_each(|(rendered, found)| rendered.unit.diagnostics.extend(found));
-}
-
-/// The gap that the path left has turned out to lie in this repository.
-fn add_missing_path(rendered: &mut Rendered, warning: Diagnostic) {
-    if let Some(gap) = rendered.unit.gaps.iter_mut().find(|gap| gap.cause == Cause::OtherRepository) {
-        gap.cause = Cause::Fault;
-        gap.regression = Some(Box::new(Diagnostic { severity: Severity::Error, ..warning.clone() }));
-    }
-    rendered.unit.diagnostics.push(warning);
 }
 
 fn applied_by_others(project: &Project, seeds: &[Seed], entries: &[Vec<Entry>]) -> Vec<bool> {

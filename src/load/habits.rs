@@ -8,13 +8,13 @@ use foldhash::{HashMap, HashSet};
 use super::project::Project;
 use super::render::Rendered;
 use crate::deploy::{FLUX_GROUP, text};
-use crate::fleet::{Apply, Unit};
+use crate::fleet::{Apply, Unit, UnitKind};
 use crate::source::normalize;
 use crate::yaml::Node;
 
 #[derive(Default)]
 pub struct Habits {
-    /// The folders that a deployed kustomization lists only in a comment, each with that kustomization's name.
+    /// The files and folders that a deployed kustomization lists only in a comment, each with that kustomization's name.
     pub switched_off: HashMap<PathBuf, Arc<str>>,
     /// Set when every deployer applies on the server's side.
     pub server_side_witness: Option<Arc<str>>,
@@ -25,7 +25,8 @@ pub struct Habits {
 impl Habits {
     pub fn of(project: &Project, units: &[Rendered]) -> Self {
         let deployed: Vec<&Unit> = units.iter().map(|rendered| &rendered.unit).filter(|it| it.has_deployer()).collect();
-        let is_server_side = !deployed.is_empty() && deployed.iter().all(|unit| unit.apply == Apply::ServerSide);
+        let applies_on_server = |unit: &&Unit| unit.apply == Apply::ServerSide || unit.kind == UnitKind::Release;
+        let is_server_side = !deployed.is_empty() && deployed.iter().all(applies_on_server);
         let injector = deployed.iter().flat_map(|unit| &unit.objects).find(|object| mutates_kustomizations(object));
         Self {
             switched_off: switched_off(project, &deployed),
@@ -48,7 +49,7 @@ fn switched_off(project: &Project, deployed: &[&Unit]) -> HashMap<PathBuf, Arc<s
     folders
 }
 
-fn mutates_kustomizations(object: &Node) -> bool {
+pub fn mutates_kustomizations(object: &Node) -> bool {
     match object.get_str("kind").unwrap_or_default() {
         "MutatingWebhookConfiguration" => mentions(object, FLUX_GROUP.trim_end_matches('/')),
         "MutatingAdmissionPolicy" | "MutatingPolicy" | "ClusterPolicy" => {

@@ -4,6 +4,7 @@
 //! word: a named file is checked even if a whole run would skip it (`named`), and under `--complete` the given plain
 //! folders are one cluster (`clusters`).
 
+mod apis;
 mod bounds;
 mod candidates;
 mod charts;
@@ -116,12 +117,14 @@ fn load_given(tree: &FileTree, given: Given, options: &Options) -> Result<Fleet,
         named::check_all(&project, &mut found);
         usages::assign(&project, &mut found.units);
         clusters::pool_folders(&project, &mut found.units);
+        releases::install_undeployed(&project, &mut found.units);
         units.append(&mut found.units);
         skipped.append(&mut found.skipped);
         focus.absorb(project.focus.clone());
         workers::release(project);
     }
     units.retain(|rendered| !rendered.unit.is_empty());
+    units.iter_mut().for_each(|rendered| releases::add_gaps(&mut rendered.unit));
 
     if !skipped.is_empty() {
         let checked: HashSet<_> = units.iter().flat_map(|it| &it.unit.files).map(|path| path.as_os_str()).collect();

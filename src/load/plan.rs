@@ -28,7 +28,7 @@ impl Plan {
                     unit.roots.push(release.chart.clone());
                     unit.steering_files.extend(release.values_files().map(Path::to_owned));
                 }
-                Source::Files(_) | Source::Plugin(_) => {}
+                Source::Edits(_) | Source::Files(_) | Source::Plugin(_) => {}
             }
         }
         if !bases.is_empty() {
@@ -43,11 +43,20 @@ impl Plan {
             match source {
                 Source::Kustomize(kustomize) => Box::new(kustomize.files.iter().map(PathBuf::as_path)),
                 Source::Chart(release) => Box::new(release.values_files().chain([release.chart.as_path()])),
+                Source::Edits(_) => Box::new(std::iter::empty()),
                 Source::Files(files) | Source::Plugin(files) => Box::new(files.iter().map(PathBuf::as_path)),
             }
         });
         let of_kustomizations = self.unit.kustomizations.iter().flat_map(|references| references.paths());
         of_sources.chain(of_kustomizations).chain(self.loose.iter().map(|file| file.path.as_path()))
+    }
+
+    pub fn add_api_versions(&mut self, api_versions: &[String]) {
+        for source in &mut self.sources {
+            if let Source::Chart(release) = source {
+                release.api_versions.extend_from_slice(api_versions);
+            }
+        }
     }
 
     pub fn charts(&self) -> impl Iterator<Item = &Path> {

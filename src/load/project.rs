@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
@@ -16,9 +16,10 @@ use crate::deploy::{
     Artifacts, Declarations, Depth, FolderNames, Layout, ListedFolder, mentions_entry_point, mirrored_sources,
 };
 use crate::fleet::{Focus, Unit, UnitKind};
+use crate::render::RemoteChart;
 use crate::render::helm::{CHART_FILE, Helm};
 use crate::render::kustomize::References;
-use crate::source::{EntryKind, FileTree, Repository, SourceFile, repository_top};
+use crate::source::{EntryKind, FileId, FileTree, Repository, SourceFile, repository_top};
 use crate::support::Error;
 use crate::yaml::{self, Dialect, Node};
 
@@ -39,7 +40,8 @@ pub struct Project<'a> {
     /// The folders that the survey has read, unless that is the whole root.
     surveyed_part: Option<Focus>,
     argo_lifts_restrictor: bool,
-    declarations: Declarations,
+    surveyed_files: Vec<FileId>,
+    declarations: OnceLock<Declarations>,
     remotes: OnceLock<Vec<String>>,
     mirrors: OnceLock<HashSet<String>>,
     folder_names: Mutex<HashMap<PathBuf, Arc<FolderNames>>>,
@@ -66,12 +68,6 @@ impl<'a> Project<'a> {
         let files = || folders.iter().flat_map(|folder| &folder.files);
         let mut with_entry_points = Focus::default();
         files().filter(|file| file.has_entry_point).for_each(|file| with_entry_points.add_file(&file.path));
-        let declarations = match with_entry_points.files().next() {
-            Some(_) => {
-                Declarations::read(tree, &Vec::from_iter(files().filter_map(|file| Some(tree.sources.file(file.id?)))))
-            }
-            None => Declarations::default(),
-        };
         let listed: Vec<_> = options.units.iter().map(|unit| real_or_same(tree, &tree.absolute(&unit.path))).collect();
         let project = Self {
             tree,
@@ -82,7 +78,8 @@ impl<'a> Project<'a> {
             with_entry_points,
             surveyed_part,
             argo_lifts_restrictor: files().any(|file| file.lifts_argo_restrictor),
-            declarations,
+            surveyed_files: files().filter_map(|file| file.id).collect(),
+            declarations: OnceLock::new(),
             evidence: gather_evidence(tree, &bounds.given.root, &folders),
             remotes: OnceLock::new(),
             mirrors: OnceLock::new(),
@@ -92,7 +89,16 @@ impl<'a> Project<'a> {
             kustomizations,
             helm,
         };
+        if project.with_entry_points.files().next().is_some() {
+            project.read_declarations();
+        }
         Ok((project, folders))
+    }
+
+    /// Only a project with entry points or releases needs them. This uses all threads, so no job may call it.
+    pub fn read_declarations(&self) {
+        let files = || Vec::from_iter(self.surveyed_files.iter().map(|id| self.tree.sources.file(*id)));
+        self.declarations.get_or_init(|| Declarations::read(self.tree, &files()));
     }
 
     pub fn root(&self) -> &Path {
@@ -154,7 +160,7 @@ impl<'a> Project<'a> {
     pub fn adopt(&self, unit: &mut Unit, position: usize) {
         let listed = &self.options.units[position];
         unit.settings = Some(position);
-        if unit.kind != UnitKind::Argo || unit.namespace.is_none() {
+        if !matches!(unit.kind, UnitKind::Argo | UnitKind::Release) || unit.namespace.is_none() {
             unit.namespace = listed.namespace.as_deref().map(Into::into);
         }
         if let Some(name) = &listed.name {
@@ -244,8 +250,13 @@ impl Layout for Project<'_> {
         self.tree.filesystem.kind(&folder.join(CHART_FILE)).is_ok_and(|kind| kind == EntryKind::File)
     }
 
+    fn locate_chart(&self, chart: &RemoteChart) -> Option<PathBuf> {
+        self.helm.locate(chart)
+    }
+
     fn declarations(&self) -> &Declarations {
-        &self.declarations
+        static NONE: LazyLock<Declarations> = LazyLock::new(Declarations::default);
+        self.declarations.get().unwrap_or(&NONE)
     }
 
     fn list(&self, start: &Path, depth: Depth) -> Vec<ListedFolder> {

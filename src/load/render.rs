@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
+
 use super::loose::{Standing, read_loose};
 use super::manifest::{Manifest, UNREADABLE_FILE};
 use super::plan::Plan;
 use super::project::Project;
+use super::sops;
 use super::walk::File;
-use super::{releases, sops};
-use crate::deploy::{Kustomize, Source};
+use crate::deploy::{Kustomize, Missing, Source};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::fleet::{Role, Skip, Unit, UnitKind, Usage};
+use crate::fleet::{Role, Skip, Unit, UnitKind, Usage, is_hook};
 use crate::render::helm::Release;
 use crate::render::kustomize::{Base, KUSTOMIZATION_NAMES, MISSING_PATH, Restrictor};
 use crate::render::{Cause, Gap};
@@ -26,6 +28,8 @@ pub struct Rendered {
     pub skipped: Vec<(PathBuf, Skip)>,
     /// The charts that were rendered. Their files count as the unit's.
     pub charts: Vec<PathBuf>,
+    /// What its charts asked `.Capabilities` for in vain.
+    pub absent_apis: Vec<String>,
 }
 
 /// A unit's place in a cluster.
@@ -65,6 +69,7 @@ impl Rendered {
         match source {
             Source::Kustomize(kustomize) => self.add_build(project, kustomize),
             Source::Chart(release) => self.add_chart(project, release),
+            Source::Edits(edits) => self.edit(project, edits),
             Source::Files(paths) => {
                 let files: Vec<File> = paths.iter().cloned().map(File::new).collect();
                 self.add_loose(project, &files, Standing::Applied);
@@ -80,14 +85,7 @@ impl Rendered {
         rendered.add_manifest(manifest);
         rendered.enforce_limit();
         sops::mask_encrypted(&mut rendered.unit);
-        rendered.finish()
-    }
-
-    /// The last step, once nothing changes the objects any more.
-    pub fn finish(mut self) -> Self {
-        let gaps = releases::gaps(&self.unit);
-        self.unit.gaps.extend(gaps);
-        self
+        rendered
     }
 
     pub fn add_manifest(&mut self, manifest: Manifest) {
@@ -186,6 +184,45 @@ impl Rendered {
         self.unit.gaps.extend(rendering.gaps.into_iter().map(in_namespace));
         self.unit.objects.extend(rendering.objects);
         self.unit.diagnostics.extend(rendering.diagnostics);
+        self.absent_apis.extend(rendering.absent_apis);
+    }
+
+    /// Helm hands a post-renderer no file of `crds`, and only its newer releases hand it hooks.
+    fn edit(&mut self, project: &Project, edits: &Node) {
+        if self.unit.objects.is_empty() {
+            return;
+        }
+        let is_templated = |object: &Node| project.tree.sources.file(object.span().file).trail().is_some();
+        let edit = |is_edited: &dyn Fn(&Node) -> bool| {
+            let (edited, kept) = self.unit.objects.iter().cloned().partition(is_edited);
+            let builder = &project.kustomizations.builder;
+            (builder.overlay(project.root(), Base::Objects(edited), edits, Restrictor::RootOnly), kept)
+        };
+        let (build, kept) = Some(edit(&is_templated))
+            .filter(|(build, _)| !build.has_failed())
+            .unwrap_or_else(|| edit(&|object| is_templated(object) && !is_hook(object)));
+        // The values that cannot be read may bring what an edit is meant for.
+        let is_whole = self.unit.gaps.is_empty();
+        if build.has_failed() {
+            self.unit.objects.clear();
+            self.unit.has_failed = is_whole;
+            self.unit.gaps.extend(is_whole.then(|| Gap::new(Cause::Fault, "its post-renderer fails")));
+        } else {
+            self.unit.objects = [kept, build.objects].concat();
+        }
+        let found = build.diagnostics.into_iter().filter(|_| is_whole);
+        self.unit.diagnostics.extend(found.map(|found| Diagnostic { confirm: None, ..found }));
+    }
+
+    /// The gap that such a path left has turned out to lie in this repository.
+    pub fn add_missing_paths(&mut self, missing: &[Missing], local_sources: &HashSet<String>) {
+        for warning in missing.iter().filter_map(|missing| missing.warning(local_sources)) {
+            if let Some(gap) = self.unit.gaps.iter_mut().find(|gap| gap.cause == Cause::OtherRepository) {
+                gap.cause = Cause::Fault;
+                gap.regression = Some(Box::new(Diagnostic { severity: Severity::Error, ..warning.clone() }));
+            }
+            self.unit.diagnostics.push(warning);
+        }
     }
 
     pub fn enforce_limit(&mut self) {

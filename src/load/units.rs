@@ -78,7 +78,7 @@ fn render_unless_replaced(
     }
     let holds_entry_points = early.is_some() && !candidate.is_claimed(project, |path| deployed.claims.contains(path));
     let early = if candidate.release_files(&deployed.claims) { None } else { early };
-    let mut rendered = early.unwrap_or_else(|| Rendered::new(project, &candidate.plan)).finish();
+    let mut rendered = early.unwrap_or_else(|| Rendered::new(project, &candidate.plan));
     let home = deployed.homes.get(&rendered.unit.identity).filter(|_| holds_entry_points).cloned();
     let cluster = home.or_else(|| candidate.listed.map(|position| format!("{} (unit {position})", rendered.unit.name)));
     // It holds the entry points, so it is applied ahead of all that they apply.

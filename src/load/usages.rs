@@ -22,8 +22,13 @@ pub fn assign(project: &Project, units: &mut [Rendered]) {
     let habits = Habits::of(project, units);
     units.par_iter_mut().with_min_len(FOLDERS_PER_JOB).for_each(|Rendered { unit, .. }| {
         unit.usages.enabled_apis.clone_from(&project.evidence.enabled_apis);
-        if unit.kind == UnitKind::Flux {
+        if matches!(unit.kind, UnitKind::Flux | UnitKind::Release) {
             unit.usages.variable_injector.clone_from(&habits.variable_injector);
+        }
+        if unit.deployer.is_unpatched && !unit.steering_files.iter().any(|file| project.bounds.named.names(file)) {
+            unit.usages.switched_off_by =
+                unit.steering_files.iter().find_map(|file| habits.switched_off.get(file)).cloned();
+            soften_faults_of_loading(project, unit);
         }
         if is_declared(project, unit) {
             return;
@@ -98,7 +103,11 @@ fn describe_unit(project: &Project, habits: &Habits, unit: &mut Unit) {
         commands.applies_whole(root) && commands.usage_of(root).is_some_and(|usage| usage.role == Role::Applied);
     unit.usages.is_only_found = unit.settings.is_none() && !project.options.complete && !is_applied;
     unit.usages.is_documented_whole = commands.applies_whole(root);
-    unit.usages.switched_off_by = habits.switched_off.get(root).cloned();
+    let of_all_files = || {
+        let mut witnesses = unit.files.iter().map(|file| habits.switched_off.get(file));
+        witnesses.next()?.filter(|_| witnesses.all(|witness| witness.is_some()))
+    };
+    unit.usages.switched_off_by = habits.switched_off.get(root).or_else(of_all_files).cloned();
     let fills = |text: &str| text.contains("replacements:") || text.contains("vars:");
     let mut kustomizations = unit.kustomizations.iter().filter_map(|used| tree.load(&used.file).ok());
     unit.usages.fills_itself = kustomizations.any(|file| fills(&file.text));

@@ -28,6 +28,8 @@ pub enum Cause {
     Fault,
     /// A chart asks for a value.
     Values,
+    /// Values lie in a Secret or a ConfigMap that is encrypted or not at hand.
+    UnreadValues,
     /// A chart lacks a chart that it depends on.
     Dependency,
     HelmIsOff,

@@ -23,6 +23,8 @@ pub struct Rendering {
     pub gaps: Vec<Gap>,
     /// Every file that it uses, with links resolved.
     pub files: Vec<PathBuf>,
+    /// The APIs that a chart asked for, and that the cluster is not known to have.
+    pub absent_apis: Vec<String>,
 }
 
 impl Rendering {

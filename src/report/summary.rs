@@ -42,6 +42,7 @@ fn lack_and_cure(cause: Cause) -> (&'static str, &'static str) {
     match cause {
         Cause::Fault => ("a fault", "mend what `kubeseer check --no-baseline` reports"),
         Cause::Values => ("a value that a chart needs", "pass --values"),
+        Cause::UnreadValues => ("values that only the cluster has", "pass their Secret or ConfigMap with --cluster"),
         Cause::Dependency => ("a chart's dependency", "run `helm dependency build`, or pass --charts"),
         Cause::HelmIsOff => ("--no-helm", "leave out --no-helm"),
         Cause::RemoteChart => ("a remote chart", "pipe `helm template` into `kubeseer check -`"),

@@ -3,9 +3,8 @@
 use super::destination::destination;
 use super::directory;
 use super::kustomize::kustomize;
-use super::release::release;
+use super::release::{release, release_of_remote, remote_chart};
 use super::repository::{ARGO_SOURCE, NO_MANIFESTS, is_pinned, sources_of, whereabouts};
-use super::values_files::values_files;
 use crate::deploy::fields::{is_zero, items, merge, span_at, text};
 use crate::deploy::layout::Depth;
 use crate::deploy::locate::{Locator, Place, Reference, source_key};
@@ -39,10 +38,9 @@ pub fn plan(application: &Node, draft: &mut Draft) {
     for source in sources_of(spec) {
         if let Some(error) = several_tools(source) {
             draft.refuse(error);
-        } else if let Some(chart) = text(source, &["chart"]) {
-            let files = values_files(application, source, None, draft);
-            draft.request.unit.steering_files.extend(files.into_iter().flatten());
-            draft.leave_gap(Cause::RemoteChart, format!("the chart {chart} is not fetched"));
+        } else if let Some((chart, named_at)) = remote_chart(source) {
+            let planned = release_of_remote(application, source, chart, named_at, draft);
+            draft.request.sources.extend(planned.map(Source::Chart));
         } else if source.get("path").is_some()
             && let Some(place) = draft.locate(&reference(draft.locator, source))
         {

@@ -1,16 +1,63 @@
 //! A source that Helm renders.
 
+use std::path::Path;
+
 use super::environment::with_variables;
 use super::values_files::{values_files, values_path};
-use crate::deploy::fields::{is_on, items, text};
+use crate::deploy::fields::{is_on, items, span_at, text};
 use crate::deploy::locate::Place;
 use crate::deploy::request::Draft;
+use crate::render::RemoteChart;
 use crate::render::helm::{Installer, Release, Setting, Values};
-use crate::source::EntryKind;
+use crate::source::{EntryKind, Span};
 use crate::yaml::Node;
 
+/// The chart of a repository or a registry that the source names, and the line that names it.
+pub fn remote_chart(source: &Node) -> Option<(RemoteChart, Span)> {
+    let url = text(source, &["repoURL"]).unwrap_or_default().trim_end_matches('/');
+    let version = text(source, &["targetRevision"]).unwrap_or_default().to_owned();
+    let (repository, name, key) = match text(source, &["chart"]) {
+        // With `oci://`, the address is that of the chart itself.
+        chart if url.starts_with("oci://") && (chart.is_some() || source.get("helm").is_some()) => {
+            let (above, last) = url.rsplit_once('/')?;
+            let is_whole = chart.is_none_or(|name| name == last);
+            (if is_whole { above } else { url }.to_owned(), chart.unwrap_or(last), "repoURL")
+        }
+        Some(name) if url.contains("://") || url.is_empty() => (url.to_owned(), name, "chart"),
+        Some(name) => (format!("oci://{url}"), name, "chart"),
+        None => return None,
+    };
+    Some((RemoteChart { repository, name: name.to_owned(), version }, span_at(source, &[key])))
+}
+
+pub fn release_of_remote(
+    application: &Node,
+    source: &Node,
+    chart: RemoteChart,
+    named_at: Span,
+    draft: &mut Draft,
+) -> Option<Release> {
+    let values = values_files(application, source, None, draft)?;
+    let Some(release) = draft.remote_release(chart, named_at) else {
+        let files = Release { values, ..Release::default() };
+        draft.request.unit.steering_files.extend(files.values_files().map(Path::to_owned));
+        return None;
+    };
+    describe(Release { values, ..release }, application, source, None, draft)
+}
+
 pub fn release(application: &Node, source: &Node, place: &Place, draft: &mut Draft) -> Option<Release> {
-    let mut release = Release::new(&place.folder);
+    let values = values_files(application, source, Some(place), draft)?;
+    describe(Release { values, ..Release::new(&place.folder) }, application, source, Some(place), draft)
+}
+
+fn describe(
+    mut release: Release,
+    application: &Node,
+    source: &Node,
+    place: Option<&Place>,
+    draft: &mut Draft,
+) -> Option<Release> {
     let tree = draft.locator.project.tree();
     release.has_final_values = !draft.rests_on_chart_defaults();
     release.installer = Installer::Template;
@@ -24,7 +71,6 @@ pub fn release(application: &Node, source: &Node, place: &Place, draft: &mut Dra
     release.namespace =
         text(source, &["helm", "namespace"]).or(draft.request.unit.namespace.as_deref()).map(Into::into);
     let filled = |written: &str| with_variables(written, application);
-    release.values.extend(values_files(application, source, Some(place), draft)?.into_iter().map(Values::File));
     let inline = source.get_path(&["helm", "valuesObject"]).or(source.get_path(&["helm", "values"]));
     release.values.extend(inline.cloned().map(Values::Inline));
     for parameter in items(source, &["helm", "parameters"]) {
@@ -37,7 +83,7 @@ pub fn release(application: &Node, source: &Node, place: &Place, draft: &mut Dra
         });
     }
     for parameter in items(source, &["helm", "fileParameters"]) {
-        let path = values_path(application, source, text(parameter, &["path"])?, Some(place), draft);
+        let path = values_path(application, source, text(parameter, &["path"])?, place, draft);
         let found = path.and_then(|place| draft.locator.project.resolve(&place.path));
         match found.filter(|(_, kind)| *kind == EntryKind::File).and_then(|(path, _)| tree.load(&path).ok()) {
             Some(file) => release.set_text(text(parameter, &["name"])?, &file.text, parameter.span()),

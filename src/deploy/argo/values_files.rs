@@ -12,6 +12,7 @@ use crate::deploy::locate::{Missing, Place, Whereabouts, source_key};
 use crate::deploy::request::Draft;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::render::Cause;
+use crate::render::helm::Values;
 use crate::source::{EntryKind, normalize};
 use crate::support::spelling;
 use crate::support::wording::listed;
@@ -31,7 +32,7 @@ pub fn values_files(
     source: &Node,
     chart: Option<&Place>,
     draft: &mut Draft,
-) -> Option<Vec<PathBuf>> {
+) -> Option<Vec<Values>> {
     let (mut files, mut lacking) = (Vec::new(), None);
     let is_optional = is_on(source, &["helm", "ignoreMissingValueFiles"]);
     for item in items(source, &["helm", "valueFiles"]) {
@@ -40,6 +41,10 @@ pub fn values_files(
             draft.refuse(error);
             return None;
         }
+        if chart.is_none() && !written.contains(['$', '*', '{', ':']) {
+            files.push(Values::InChart { path: Node::string(written, item.span()), is_optional });
+            continue;
+        }
         let place = values_path(application, source, &written, chart, draft);
         let found = place.as_ref().map(|place| files_at(&place.path, draft)).unwrap_or_default();
         if found.is_empty() && !(is_optional && place.as_ref().is_some_and(|place| place.is_local || chart.is_some())) {
@@ -47,9 +52,9 @@ pub fn values_files(
             draft.request.missing.extend(place.filter(|_| is_known).and_then(|place| missing(item, &place, draft)));
             lacking.get_or_insert(written);
         }
-        files.extend(found);
+        files.extend(found.into_iter().map(Values::File));
     }
-    if let Some(written) = lacking.as_ref().filter(|_| chart.is_some()) {
+    if let Some(written) = &lacking {
         draft.leave_gap(Cause::OtherRepository, format!("its values file {written} is not in this repository"));
     }
     lacking.is_none().then_some(files)

@@ -18,11 +18,7 @@ pub fn plan(kustomization: &Node, draft: &mut Draft) {
     draft.request.unit.deployer.recreates = is_on(spec, &["force"]);
     draft.request.unit.deployer.ignored_differences =
         items(spec, &["ignore"]).iter().filter_map(ignored_difference).collect();
-    let kubeconfig = ["secretRef", "configMapRef"].iter().find_map(|kind| text(spec, &["kubeConfig", kind, "name"]));
-    if let Some(name) = kubeconfig {
-        let namespace = text(kustomization, &["metadata", "namespace"]).unwrap_or_default();
-        draft.request.destination = Destination::Local(format!("{namespace}/{name}"));
-    }
+    draft.request.destination = destination(kustomization);
     let dependencies = items(spec, &["dependsOn"]).iter().filter_map(|dependency| text(dependency, &["name"]));
     draft.request.depends_on = dependencies.map(str::to_owned).collect();
     let Some(place) = locate(kustomization, spec, draft) else { return };
@@ -51,6 +47,13 @@ pub fn plan(kustomization: &Node, draft: &mut Draft) {
     draft.request.unit.diagnostics.extend(resources::listed_but_left_out(project, &source, &left_out));
     source.overlay = Some(Node::map(fields, spec.span()));
     draft.request.sources.push(Source::Kustomize(source));
+}
+
+/// For a HelmRelease too.
+pub fn destination(object: &Node) -> Destination {
+    let name_of = |kind: &&str| text(object, &["spec", "kubeConfig", kind, "name"]);
+    let Some(name) = ["secretRef", "configMapRef"].iter().find_map(name_of) else { return Destination::Here };
+    Destination::Local(format!("{}/{name}", text(object, &["metadata", "namespace"]).unwrap_or_default()))
 }
 
 fn locate(kustomization: &Node, spec: &Node, draft: &mut Draft) -> Option<Place> {
@@ -82,7 +85,7 @@ fn locate(kustomization: &Node, spec: &Node, draft: &mut Draft) -> Option<Place>
 }
 
 /// An entry of `spec.ignore`, in the form of Argo CD's `ignoreDifferences`. What only a pattern selects may be any.
-fn ignored_difference(rule: &Node) -> Option<Node> {
+pub fn ignored_difference(rule: &Node) -> Option<Node> {
     let exact = |key| text(rule, &["target", key]).filter(|value| !value.contains(['*', '|', '(', '[']));
     let types = ["group", "kind"].map(|key| (key, exact(key).unwrap_or("*")));
     let names = ["name", "namespace"].into_iter().filter_map(|key| Some((key, exact(key)?)));

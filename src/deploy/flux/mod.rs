@@ -1,18 +1,24 @@
 //! Flux.
 
 mod artifacts;
+mod chart_source;
 mod envsubst;
 mod expression;
+mod inputs;
 mod instance;
 mod kustomization;
 mod post_build;
+mod release;
 mod resources;
 mod source;
+mod values;
 mod variable_faults;
 mod variables;
 
 pub use artifacts::{ARTIFACT_GROUP, Artifacts};
+pub use inputs::ReleaseInputs;
 pub use instance::{Bootstrap, bootstraps};
 pub use kustomization::plan;
 pub use post_build::{allow_for_patches, post_build};
+pub use release::{HelmRelease, is_release, post_render};
 pub use variables::VariableSources;

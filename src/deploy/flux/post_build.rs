@@ -31,20 +31,30 @@ pub fn post_build(tree: &FileTree, kustomization: &Node, sources: &VariableSourc
     }
     for object in &mut unit.objects {
         unit.diagnostics.extend(drop_unreadable_labels(object));
-        for map in ["labels", "annotations"] {
-            for common in entries(kustomization, &["spec", "commonMetadata", map]) {
-                let Some(metadata) = object.get_mut("metadata") else { continue };
-                let mut values = metadata.get(map).cloned().unwrap_or_else(|| Node::map([], common.span()));
-                values.set_entry(common.clone());
-                metadata.set(map, values);
-            }
+        add_common_metadata(kustomization, object);
+    }
+}
+
+/// That of a Kustomization or a HelmRelease.
+pub fn add_common_metadata(owner: &Node, object: &mut Node) {
+    for map in ["labels", "annotations"] {
+        for common in entries(owner, &["spec", "commonMetadata", map]) {
+            let Some(metadata) = object.get_mut("metadata") else { continue };
+            let mut values = metadata.get(map).filter(|own| own.is_map()).cloned();
+            values.get_or_insert_with(|| Node::map([], common.span())).set_entry(common.clone());
+            values.into_iter().for_each(|values| metadata.set(map, values));
         }
     }
 }
 
-/// For a Kustomization that none of the project's bootstraps reaches. Once one does, its patches may add what it lacks.
+/// For a Kustomization or a release that none of the project's bootstraps reaches. Once one does, its patches may add what it lacks.
 pub fn allow_for_patches(unit: &mut Unit) {
     unit.deployer.is_unpatched = true;
+    let most = unit.most_severe();
+    unit.diagnostics
+        .iter_mut()
+        .filter(|fault| !fault.is_unchecked())
+        .for_each(|it| it.severity = it.severity.min(most));
     let is_curable = |fault: &&mut Diagnostic| {
         fault.severity == Severity::Warning && [FLUX_DECRYPTION.id, FLUX_VARIABLE.id].contains(&fault.rule.id)
     };

@@ -17,7 +17,7 @@ const LEFT_OUT_BY_DEFAULT: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz
     .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-services.yml codeship-steps.yml .goreleaser.yml \
     .sops.yaml .flux.yaml";
 
-fn declared<'a>(key: &str, draft: &Draft<'a>) -> Option<&'a Node> {
+pub fn declared<'a>(key: &str, draft: &Draft<'a>) -> Option<&'a Node> {
     let project = draft.locator.project;
     project.declarations().flux_source(key, &project.tree().path_of(draft.request.entry_point.span().file))
 }

@@ -1,5 +1,7 @@
 //! What a chart can learn of the cluster: `.Capabilities` and `lookup`.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::release::{Installer, Release};
@@ -52,9 +54,13 @@ impl Object for Record {
     }
 }
 
+/// What a chart has asked for in vain, and a CRD may bring.
+pub type AbsentApis = Rc<RefCell<BTreeSet<String>>>;
+
 struct ApiVersions {
     server: KubeVersion,
     others: Rc<[String]>,
+    absent: AbsentApis,
 }
 
 impl ApiVersions {
@@ -75,7 +81,11 @@ impl ApiVersions {
         }
         let group = wanted.split('/').next().unwrap_or_default();
         let is_built_in = !group.contains('.') || Resource::all().iter().any(|resource| resource.group() == group);
-        Value::from(false).doubted(if is_built_in { Doubt::NONE } else { Doubt::API })
+        if is_built_in {
+            return false.into();
+        }
+        self.absent.borrow_mut().insert(wanted.to_owned());
+        Value::from(false).doubted(Doubt::API)
     }
 }
 
@@ -102,12 +112,12 @@ impl Object for ApiVersions {
         let names = self.served().flat_map(|resource| {
             [resource.api_version().into(), format!("{}/{}", resource.api_version(), resource.kind())]
         });
-        Value::strings(names.chain(self.others.iter().cloned()).collect::<std::collections::BTreeSet<_>>())
+        Value::strings(names.chain(self.others.iter().cloned()).collect::<BTreeSet<_>>())
     }
 }
 
 /// `claimed` is the version that the chart is told.
-pub fn capabilities(release: &Release, server: KubeVersion, claimed: &Version) -> Value {
+pub fn capabilities(release: &Release, server: KubeVersion, claimed: &Version, absent: AbsentApis) -> Value {
     let mut others = release.api_versions.clone();
     if release.installer == Installer::Template {
         others.extend(BUILT_INTO_HELM.split(' ').map(str::to_owned));
@@ -126,7 +136,7 @@ pub fn capabilities(release: &Release, server: KubeVersion, claimed: &Version) -
         ("KubeClientVersion", "v1.36"),
     ];
     let helm = Record("version.BuildInfo", helm.map(|(name, text)| (name, text.into())).to_vec());
-    let api_versions = Value::object(ApiVersions { server, others: others.into() });
+    let api_versions = Value::object(ApiVersions { server, others: others.into(), absent });
     let fields =
         vec![("KubeVersion", Value::object(kube)), ("APIVersions", api_versions), ("HelmVersion", Value::object(helm))];
     Value::object(Record("*common.Capabilities", fields))

@@ -38,6 +38,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
+pub use capabilities::defined_by;
 pub use release::{Installer, Release, Setting, UNKNOWN_TEXT, Values};
 
 use self::attempt::Attempt;

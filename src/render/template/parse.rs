@@ -82,6 +82,13 @@ impl<'t> Parser<'t> {
         Ok((block, ending))
     }
 
+    fn branch(&mut self) -> Parsed<(Block, Ending)> {
+        let first = self.scope.visible.len();
+        let branch = self.block()?;
+        self.scope.leave_branch(first);
+        Ok(branch)
+    }
+
     fn reader(&mut self) -> Reader<'_, 't> {
         Reader { scanner: &mut self.scanner, scope: &mut self.scope, depth: self.depth }
     }
@@ -127,7 +134,7 @@ impl<'t> Parser<'t> {
         let mut arms = Vec::with_capacity(1);
         loop {
             let test = self.pipeline(1)?;
-            let (body, ending) = self.block()?;
+            let (body, ending) = self.branch()?;
             arms.push(Arm { sets_dot: word == "with", test, body });
             self.scanner.skip_spaces();
             if ending != Ending::Else || self.scanner.peek_word() != word {
@@ -141,7 +148,7 @@ impl<'t> Parser<'t> {
     fn range(&mut self, opening: Extent) -> Parsed<Statement> {
         let over = self.pipeline(2)?;
         self.loops += 1;
-        let (body, ending) = self.block()?;
+        let (body, ending) = self.branch()?;
         self.loops -= 1;
         let (otherwise, whole) = self.otherwise(ending, opening)?;
         Ok(Statement::Range { over, body, otherwise, whole })

@@ -22,6 +22,15 @@ impl<'t> Scope<'t> {
         self.visible.iter().rfind(|(known, _)| *known == name).map(|(_, variable)| variable.clone())
     }
 
+    /// What a branch has declared since `first` is still known to the parser in the next, but has no value there.
+    pub fn leave_branch(&mut self, first: usize) {
+        for (name, _) in self.visible.split_off(first) {
+            if self.find(name).is_none() {
+                self.visible.push((name, Variable::Undefined(name.into())));
+            }
+        }
+    }
+
     fn declare(&mut self, name: &'t str) -> Variable {
         self.visible.push((name, Variable::Slot(self.slots)));
         self.slots += 1;

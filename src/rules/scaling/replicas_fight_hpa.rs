@@ -1,3 +1,4 @@
+use crate::diagnostic::Severity;
 use crate::rules::prelude::*;
 
 check!(scaling / "replicas-fight-hpa", object: check);
@@ -14,8 +15,10 @@ fn check(target: &Object, unit: &Index, report: &mut Report) {
     if is_pinned || is_parked || is_left_alone || unit.is_from_dump(target) {
         return;
     }
+    // A reset to the most takes no capacity away.
+    let severity = if count == most.to_string() { Severity::Note } else { Severity::Warning };
     report
-        .warning(replicas, format!("{target} sets replicas, but {autoscaler} manages them"))
+        .add(severity, replicas, format!("{target} sets replicas, but {autoscaler} manages them"))
         .label("applied again on every deploy")
         .related(autoscaler.reference, format!("scaled from here, between {least} and {most}"))
         .symptom(format!("every apply resets the {} to {count} until the autoscaler scales it back", target.kind))

@@ -114,7 +114,7 @@ fn a_helm_release_makes_its_namespace_partly_checked() {
         ("db/release.yaml", &release("default")),
     ]);
     assert!(!faulty(&project, &["--complete"]).contains(&"app/web.yaml".to_owned()));
-    assert_eq!(gaps(&project, &[]), ["db: the chart of HelmRelease db is not rendered"]);
+    assert_eq!(gaps(&project, &[]), ["HelmRelease default/db: the source of its chart is not in this repository"]);
     project.write("db/release.yaml", release("kube-system"));
     assert!(faulty(&project, &["--complete"]).contains(&"app/web.yaml".to_owned()));
 }

@@ -6,6 +6,7 @@ mod context;
 mod flux;
 mod flux_graph;
 mod quiet;
+mod releases;
 mod walk;
 
 use crate::pods::{deployment, object};

@@ -5,7 +5,7 @@ mod finish;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::capabilities::capabilities;
+use super::capabilities::{AbsentApis, capabilities};
 use super::context::{self, Contexts, Job};
 use super::part::{Assembler, Part};
 use super::refusal::{Refusal, refusal};
@@ -157,11 +157,13 @@ impl<'a, 's> Attempt<'a, 's> {
         };
         let reads_files =
             root.enabled().iter().any(|part| part.chart.mentions_files) || self.given.iter().any(mentions_files);
-        let capabilities = capabilities(release, helm.options.kube_version, version);
+        let absent_apis = AbsentApis::default();
+        let capabilities = capabilities(release, helm.options.kube_version, version, absent_apis.clone());
         let mut contexts = Contexts::new(helm.tree, self.release_value(), capabilities, reads_files);
         contexts.add(root, values, true, &mut self.machine)?;
         let outputs = contexts.run(jobs, &mut self.machine);
         self.rendering.files.extend(contexts.files_read(&self.machine));
+        self.rendering.absent_apis.extend(absent_apis.take());
         Ok(outputs?)
     }
 

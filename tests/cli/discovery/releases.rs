@@ -1,0 +1,272 @@
+//! Charts that Flux and Argo CD install.
+
+use super::flux::entry;
+use super::*;
+
+const CHARTS: [&str; 2] = ["--charts", ".charts"];
+const TEMPLATE: &str = r#"apiVersion: apps/v1
+kind: Deployment
+metadata: {name: {{ .Release.Name }}}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+      - name: app
+        image: {{ required "give an image" .Values.image | quote }}
+        resources: {requests: {memory: {{ .Values.memory | quote }}}, limits: {memory: 256Mi}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: {{ .Release.Name }}}
+spec: {selector: {app: web}, ports: [{port: 80}]}
+"#;
+const NAMED_CHART: &str = "chart: {spec: {chart: web, version: 1.x, sourceRef: {kind: HelmRepository, name: public}}}";
+const FILE: &str = "apps/web/release.yaml";
+
+fn write_chart(project: &Project, folder: &str) {
+    project.write(&format!("{folder}/Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.2.0\n");
+    project.write(&format!("{folder}/values.yaml"), "image: example.com/web:1\nmemory: 1Mi\n");
+    project.write(&format!("{folder}/templates/app.yaml"), TEMPLATE);
+}
+
+fn source(kind: &str, name: &str, spec: &str) -> String {
+    object("source.toolkit.fluxcd.io/v1", kind, name, &format!("spec: {{interval: 1h, {spec}}}"))
+}
+
+/// `chart` is on line 6, and `lines` start on line 7.
+fn release(chart: &str, lines: &str) -> String {
+    object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "web", &format!("spec:\n  {chart}\n{lines}\n  interval: 1h"))
+}
+
+/// A bootstrapped cluster that applies `apps/web` to the namespace `default`, and the chart `web` on a shelf.
+fn cluster(lines: &str, settings: &str) -> Project {
+    let project = Project::with(&[
+        ("clusters/prod/flux-system/sync.yaml", &entry("flux-system", "./clusters/prod", "")),
+        ("clusters/prod/web.yaml", &entry("web", "./apps/web", &format!("targetNamespace: default, {settings}"))),
+        ("apps/web/source.yaml", &source("HelmRepository", "public", "url: 'https://charts.example.com'")),
+        (FILE, &release(NAMED_CHART, lines)),
+        (".gitignore", ".charts\n"),
+    ]);
+    write_chart(&project, ".charts/web-1.2.0");
+    project
+}
+
+fn rendered(project: &Project, name: &str) -> String {
+    project.run(&[&["render", name], &CHARTS[..]].concat()).stdout
+}
+
+#[test]
+fn a_finding_points_at_the_value_or_else_at_the_line_that_names_the_chart() {
+    assert_eq!(cluster("  values:\n    memory: 2Mi", "").findings(&CHARTS), NONE);
+    let project = cluster("  values:\n    memory: 1Gi", "");
+    assert_eq!(project.findings(&CHARTS), [format!("error request-above-limit {FILE}:8")]);
+    assert_eq!(project.findings(&[&CHARTS[..], &[FILE]].concat()), project.findings(&CHARTS));
+    assert_eq!(gaps(&project, &[]), ["HelmRelease default/web: the chart web 1.x is not fetched"]);
+
+    let project = cluster("", "");
+    project.write(".charts/web-1.2.0/values.yaml", "image: example.com/web:1\nmemory: 1Gi\n");
+    assert_eq!(project.findings(&CHARTS), [format!("error request-above-limit {FILE}:6")]);
+}
+
+#[test]
+fn what_only_upstream_may_have_got_wrong_is_a_note() {
+    let project = cluster("", "");
+    project
+        .write(".charts/web-1.2.0/templates/app.yaml", TEMPLATE.replace("selector: {app: web}", "selector: {app: wb}"));
+    assert_eq!(project.findings(&CHARTS), NONE);
+    let advice = project.findings(&[&CHARTS[..], &["--advice"]].concat());
+    assert!(advice.contains(&format!("note service-selects-no-pod {FILE}:6")), "{advice:?}");
+}
+
+#[test]
+fn a_chart_may_come_from_a_registry_a_helm_chart_or_this_repository() {
+    let sources = [
+        (
+            "chartRef: {kind: OCIRepository, name: c}",
+            "OCIRepository",
+            "url: 'oci://example.com/web', ref: {tag: 1.2.0}",
+        ),
+        (
+            "chartRef: {kind: OCIRepository, name: c}",
+            "OCIRepository",
+            "url: 'oci://example.com/web', ref: {semver: ^1}",
+        ),
+        (
+            "chartRef: {kind: HelmChart, name: c}",
+            "HelmChart",
+            "chart: web, sourceRef: {kind: HelmRepository, name: public}",
+        ),
+    ];
+    for (chart, kind, spec) in sources {
+        let project = cluster("", "");
+        project.write(FILE, release(chart, "  values: {memory: 1Gi}") + &source(kind, "c", spec));
+        assert_eq!(project.findings(&CHARTS), [format!("error request-above-limit {FILE}:7")], "{spec}");
+    }
+
+    let project = cluster("", "");
+    write_chart(&project, "charts/web");
+    project.write("charts/web/large.yaml", "memory: 1Gi\n");
+    let own = |files: &str| {
+        let source = "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}";
+        project.write(FILE, release(&format!("chart: {{spec: {{chart: ./charts/web, {source}, {files}}}}}"), ""));
+        project.findings(&[])
+    };
+    assert_eq!(own(""), NONE);
+    let both = "valuesFiles: [charts/web/values.yaml, charts/web/large.yaml]";
+    assert_eq!(own(both), ["error request-above-limit charts/web/large.yaml:1"]);
+    assert_eq!(own("valuesFiles: [charts/web/large.yaml]"), ["error helm-template charts/web/templates/app.yaml:11"]);
+    assert_eq!(own("valuesFiles: [large.yaml]"), [format!("warning entry-point-path {FILE}:6")]);
+}
+
+#[test]
+fn a_release_has_the_name_and_the_namespace_that_flux_gives_it() {
+    let name_of = |lines: &str| {
+        let output = rendered(&cluster(lines, ""), "HelmRelease default/web");
+        output.lines().find_map(|line| line.strip_prefix("  name: ")).unwrap_or_default().to_owned()
+    };
+    assert_eq!(name_of(""), "web");
+    assert_eq!(name_of("  targetNamespace: kube-system"), "kube-system-web");
+    assert_eq!(name_of("  targetNamespace: kube-system\n  releaseName: shop"), "shop");
+    let shortened = name_of(&format!("  targetNamespace: {}", "a".repeat(55)));
+    assert!(shortened.len() == 53 && shortened.starts_with(&format!("{}-", "a".repeat(40))), "{shortened}");
+}
+
+#[test]
+fn the_holder_and_its_release_see_each_other() {
+    let ingress = |port: u16| {
+        let backend = format!("spec: {{defaultBackend: {{service: {{name: web, port: {{number: {port}}}}}}}}}");
+        let project = cluster("", "");
+        project.write("apps/web/ingress.yaml", object("networking.k8s.io/v1", "Ingress", "web", &backend));
+        [project.findings(&CHARTS), project.findings(&[])]
+    };
+    assert_eq!(ingress(80), [NONE, NONE]);
+    assert_eq!(ingress(8080), [&["error backend-port-missing apps/web/ingress.yaml:5"][..], &NONE]);
+}
+
+#[test]
+fn values_from_a_generated_config_map_keep_their_lines_through_substitution() {
+    let project = cluster("  valuesFrom: [{kind: ConfigMap, name: values}]", "postBuild: {substitute: {SIZE: '2'}}");
+    let generator =
+        "configMapGenerator: [{name: values, files: [values.yaml], options: {disableNameSuffixHash: true}}]";
+    project.write("apps/web/kustomization.yaml", format!("resources: [source.yaml, release.yaml]\n{generator}\n"));
+    for (memory, is_refused) in [("2Gi", true), ("${SIZE}Gi", true), ("${SIZE}Mi", false)] {
+        project.write("apps/web/values.yaml", format!("# ${{SIZE}}\nmemory: {memory}\n"));
+        let expected = Vec::from_iter(is_refused.then_some("error request-above-limit apps/web/values.yaml:2"));
+        assert_eq!(project.findings(&CHARTS), expected, "{memory}");
+    }
+}
+
+#[test]
+fn inline_values_win_over_those_of_a_config_map_and_a_target_path_over_both() {
+    let with = |reference: &str, memory: &str| {
+        let project = cluster(&format!("  valuesFrom: [{reference}]\n  values: {{memory: {memory}}}"), "");
+        project.write("apps/web/values.yaml", config_map("values", "values.yaml: 'memory: 1Gi', size: 1Gi"));
+        faulty(&project, &CHARTS)
+    };
+    assert_eq!(with("{kind: ConfigMap, name: values}", "1Mi"), NONE);
+    let reference = "{kind: ConfigMap, name: values, valuesKey: size, targetPath: memory}";
+    assert_eq!(with(reference, "1Mi"), ["apps/web/values.yaml"]);
+}
+
+#[test]
+fn what_values_that_cannot_be_read_could_change_causes_no_error() {
+    let unread = "  valuesFrom: [{kind: Secret, name: values}]";
+    let project = cluster(unread, "");
+    project.write(".charts/web-1.2.0/values.yaml", "memory: 1Mi\n");
+    assert_eq!(project.findings(&CHARTS), NONE);
+    assert!(gaps(&project, &CHARTS)[0].ends_with("the values in Secret values cannot be read"));
+    project.write(".charts/web-1.2.0/values.yaml", "image: example.com/web:1\nmemory: 1Gi\n");
+    assert_eq!(faulty(&project, &CHARTS), NONE);
+    assert_eq!(faulty(&cluster(&format!("{unread}\n  values: {{memory: 1Gi}}"), ""), &CHARTS), [FILE]);
+
+    let one_value = "  valuesFrom: [{kind: Secret, name: values, valuesKey: size, targetPath: memory}]";
+    assert_eq!(cluster(one_value, "").findings(&CHARTS), NONE);
+    let variables = "postBuild: {substituteFrom: [{kind: Secret, name: variables}]}";
+    assert_eq!(cluster("  values: {memory: '${SIZE}'}", variables).findings(&CHARTS), NONE);
+    assert_eq!(faulty(&cluster("  values: {memory: '${SIZE}'}", ""), &CHARTS), [FILE]);
+}
+
+#[test]
+fn the_values_of_a_plain_secret_are_checked_and_never_shown() {
+    let bodies =
+        ["stringData:\n  values.yaml: |\n    memory: hunter2Xq9", "data: {values.yaml: bWVtb3J5OiBodW50ZXIyWHE5}"];
+    for body in bodies {
+        let project = cluster("  valuesFrom: [{kind: Secret, name: values}]", "");
+        project.write("apps/web/secret.yaml", object("v1", "Secret", "values", body));
+        assert_eq!(faulty(&project, &CHARTS), ["apps/web/secret.yaml"], "{body}");
+        for format in ["text", "json", "markdown"] {
+            let output = project.run(&[&["check", "--format", format], &CHARTS[..]].concat()).stdout;
+            assert!(!output.contains("hunter2"), "{output}");
+        }
+    }
+}
+
+#[test]
+fn a_post_renderer_edits_what_the_chart_makes() {
+    let with = |path: &str| {
+        let patch =
+            format!("        patch: |\n          - op: replace\n            path: {path}\n            value: 1Gi");
+        let lines =
+            format!("  postRenderers:\n  - kustomize:\n      patches:\n      - target: {{kind: Deployment}}\n{patch}");
+        cluster(&lines, "").findings(&CHARTS)
+    };
+    let path = "/spec/template/spec/containers/0/resources";
+    assert_eq!(with(&format!("{path}/limits/memory")), NONE);
+    assert_eq!(with(&format!("{path}/requests/memory")), [format!("error request-above-limit {FILE}:13")]);
+    assert_eq!(with("/spec/templat/spec"), [format!("error kustomize-patch {FILE}:13")]);
+}
+
+#[test]
+fn a_chart_sees_the_apis_that_its_cluster_gets() {
+    let project = cluster("", "");
+    let guard =
+        "{{ if not (.Capabilities.APIVersions.Has \"example.com/v1/Widget\") }}{{ fail \"no widgets\" }}{{ end }}";
+    project.write(".charts/web-1.2.0/templates/guard.yaml", guard);
+    assert_eq!((project.findings(&CHARTS).len(), gaps(&project, &CHARTS).len()), (0, 1));
+    project.write("apps/web/widget.yaml", object("example.com/v1", "Widget", "one", ""));
+    assert_eq!(gaps(&project, &CHARTS), NONE);
+}
+
+#[test]
+fn a_release_that_nothing_applies_is_rendered_and_may_yet_get_a_value() {
+    let project = Project::with(&[(FILE, &release(NAMED_CHART, "  values: {memory: 1Gi}"))]);
+    write_chart(&project, ".charts/web-1.2.0");
+    project.write(".gitignore", ".charts\n");
+    assert_eq!(project.findings(&CHARTS), [format!("error request-above-limit {FILE}:7")]);
+    project.write(".charts/web-1.2.0/values.yaml", "");
+    assert_eq!(project.findings(&CHARTS), [format!("warning helm-template {FILE}:6")]);
+}
+
+#[test]
+fn a_release_whose_kustomization_is_commented_out_fails_nothing() {
+    let project = cluster("  values: {memory: 1Gi}", "");
+    let listing = |more: &str| format!("resources:\n- flux-system/sync.yaml\n{more}\n");
+    project.write("clusters/prod/kustomization.yaml", listing("- ../../apps/web.yaml"));
+    std::fs::rename(project.path().join("clusters/prod/web.yaml"), project.path().join("apps/web.yaml")).unwrap();
+    assert_eq!(faulty(&project, &CHARTS), [FILE]);
+    project.write("clusters/prod/kustomization.yaml", listing("# - ../../apps/web.yaml"));
+    assert_eq!(project.findings(&CHARTS), NONE);
+}
+
+#[test]
+fn an_application_takes_a_chart_from_a_repository_and_values_from_another_source() {
+    let project = Project::with(&[("values/web.yaml", "memory: 1Gi\n"), (".gitignore", ".charts\n")]);
+    write_chart(&project, ".charts/web-1.2.0");
+    project.write(".charts/web-1.2.0/values-small.yaml", "memory: 2Mi\n");
+    let with = |url: &str, files: &str| {
+        let chart = format!("{{{url}, targetRevision: 1.2.0, helm: {{valueFiles: [{files}]}}}}");
+        let values = "{repoURL: 'https://git.example.com/deploy', ref: values}";
+        let spec =
+            format!("spec: {{project: default, destination: {{namespace: shop}}, sources: [{chart}, {values}]}}");
+        project.write("argo/web.yaml", object("argoproj.io/v1alpha1", "Application", "web", &spec));
+        project.findings(&CHARTS)
+    };
+    let repository = "repoURL: 'https://charts.example.com', chart: web";
+    for url in [repository, "repoURL: example.com/charts, chart: web", "repoURL: 'oci://example.com/web', path: ."] {
+        assert_eq!(with(url, "$values/values/web.yaml"), ["error request-above-limit values/web.yaml:1"], "{url}");
+    }
+    assert_eq!(with(repository, "$values/values/web.yaml, values-small.yaml"), NONE);
+    assert_eq!(with(repository, "values-large.yaml"), ["error helm-template argo/web.yaml:5"]);
+}
