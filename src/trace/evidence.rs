@@ -66,7 +66,7 @@ fn set_aside(object: ObjectId, stage: Stage) -> Observation {
 
 impl Evidence {
     pub fn gather(world: &World, units: &[Index], inputs: &Inputs, tree: &FileTree) -> Self {
-        let checks = run::Checks::new(true);
+        let checks = run::Checks::new(true, world.options);
         let reports: Vec<_> = units.par_iter().map(|unit| checks.run(unit)).collect();
         let (findings, observed): (Vec<_>, Vec<_>) =
             reports.into_iter().map(|it| (it.findings, it.observations)).unzip();

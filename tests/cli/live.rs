@@ -155,6 +155,7 @@ fn a_status_is_believed_and_an_event_only_while_it_holds() {
     assert_eq!(of_pod(&ready(42, "Error"), &later("01")), ["a startup at-risk Error image"]);
     assert_eq!(of_pod(&ready(3, "Error"), &later("20")), [""; 0]);
     assert_eq!(of_pod("{phase: Failed, reason: Evicted, message: low}", &later("01")), ["a startup fails Evicted "]);
+    assert_eq!(of_pod("{phase: Running}", &mount("own")), [""; 0]);
     assert_eq!(of_pod("{phase: Succeeded}", &mount("own")), [""; 0]);
 }
 
@@ -163,6 +164,10 @@ fn a_workload_that_is_not_ready_does_not_pass_for_want_of_its_pods() {
     let dump = example("stuck/dump.yaml");
     let deployments: Vec<_> =
         dump.split("---\n").filter(|object| object.starts_with("{apiVersion: apps/v1, kind: Deployment")).collect();
-    let trace = piped(&["trace", "--workload", "crash"], &deployments.join("---\n")).json();
-    assert_eq!(trace["workloads"][0]["stages"][4]["status"], "unknown");
+    for (name, of_controller) in [("crash", "unknown"), ("pull", "fails")] {
+        let trace = piped(&["trace", "--workload", name], &deployments.join("---\n")).json();
+        let stages = &trace["workloads"][0]["stages"];
+        assert_eq!([&stages[2]["status"], &stages[4]["status"]], [of_controller, "unknown"]);
+        assert!(stages[4]["unknowns"].to_string().contains("a dump with Pods and Events would tell"), "{stages}");
+    }
 }

@@ -49,7 +49,7 @@ impl<'a> ContainerState<'a> {
         self.state("terminated").or(self.status.get_path(&["lastState", "terminated"]))
     }
 
-    fn is_ready(self) -> bool {
+    pub fn is_ready(self) -> bool {
         self.status.get("ready").and_then(Node::as_bool) == Some(true)
     }
 

@@ -101,6 +101,7 @@ pub struct Family<'u, 'a> {
     pub middle: Vec<&'a Object>,
     pub pods: Vec<&'a Object>,
     is_batch: bool,
+    have_all_ended: bool,
 }
 
 impl<'u, 'a> Family<'u, 'a> {
@@ -127,13 +128,15 @@ impl<'u, 'a> Family<'u, 'a> {
             );
         }
         pods.extend(owner.filter(|owner| owner.is("", "Pod")));
+        pods.retain(|pod| pod.node.get("status").is_some());
         pods.sort_by_key(|pod| pod.id);
         pods.dedup_by_key(|pod| pod.id);
         middle.retain(|made| number(&made.node, &["spec", "replicas"]) != Some(0));
-        let mut family = Self { unit, owner, middle, pods, is_batch: workload.is_batch() };
+        let mut family = Self { unit, owner, middle, pods, is_batch: workload.is_batch(), have_all_ended: false };
         if object.kind == "CronJob" {
             family.keep_last_runs();
         }
+        family.have_all_ended = family.pods.iter().all(|pod| has_ended(pod));
         Found::Family(family)
     }
 
@@ -166,7 +169,7 @@ impl<'u, 'a> Family<'u, 'a> {
     pub fn is_last_try(&self, pod: &Object) -> bool {
         match self.job_of(pod) {
             Some(job) => is_true(job, "Failed") || is_true(job, "FailureTarget"),
-            None => self.pods.iter().all(|pod| has_ended(pod)),
+            None => self.have_all_ended,
         }
     }
 
@@ -174,7 +177,7 @@ impl<'u, 'a> Family<'u, 'a> {
     pub fn current_pods(&self) -> Vec<&'a Object> {
         let mut pods = self.pods.clone();
         let has_succeeded = |pod: &Object| text(&pod.node, &["status", "phase"]) == "Succeeded";
-        if pods.iter().any(|pod| !has_ended(pod)) {
+        if !self.have_all_ended {
             pods.retain(|pod| !has_ended(pod));
         } else if pods
             .iter()
@@ -186,6 +189,12 @@ impl<'u, 'a> Family<'u, 'a> {
         let newest = pods.iter().max_by_key(|pod| created(pod)).map(|pod| revision(pod));
         pods.retain(|pod| Some(revision(pod)) == newest);
         pods
+    }
+
+    /// Whether a Deployment has not made one Pod of its present template.
+    pub fn has_only_old_pods(&self) -> bool {
+        let is_behind = |owner: &Object| number(&owner.node, &["status", "updatedReplicas"]).unwrap_or(0) == 0;
+        self.owner.is_some_and(|owner| owner.kind == "Deployment" && is_behind(owner))
     }
 
     pub fn ready_count(&self) -> i64 {

@@ -83,11 +83,11 @@ pub fn state_of<'a>(workload: &Workload<'a>, companions: &[(&'a Object, Stage)],
 
 impl LiveState {
     fn read_progress(&mut self, workload: &Workload, family: &Family, signs: &[Sign]) {
-        let current = family.current_pods();
+        let is_refused = signs.iter().any(|sign| sign.stage == Stage::Controller && sign.reason == "FailedCreate");
+        let current = if is_refused && family.has_only_old_pods() { Vec::new() } else { family.current_pods() };
         let stands: Vec<Option<Stage>> = current.iter().map(|pod| pod::stands_at(pod, family)).collect();
-        let is_refused = signs.iter().any(|sign| sign.stage == Stage::Controller && sign.status == Status::Fails);
         self.is_own_copy = family.owner.is_some_and(|owner| owner.node.span() == workload.object.node.span());
-        self.has_ready_pod = family.pods.iter().any(|pod| reading::is_true(pod, "Ready")) || family.ready_count() > 0;
+        self.has_ready_pod = family.pods.iter().any(|pod| pod::is_ready(pod)) || family.ready_count() > 0;
         self.held_at = match stands.iter().copied().collect::<Option<Vec<Stage>>>() {
             Some(stages) => stages.into_iter().max().or(is_refused.then_some(Stage::Controller)),
             None => None,
@@ -96,7 +96,7 @@ impl LiveState {
         self.timeline = slowest.and_then(|(pod, _)| Timeline::of(pod));
 
         if current.is_empty() {
-            return self.read_counts(family);
+            return self.read_counts(family, signs.iter().any(|sign| sign.status == Status::Fails));
         }
         let has_older = family.pods.iter().filter(|pod| !has_ended(pod)).count() > current.len();
         let pods = counted(current.len(), if has_older { "new Pod" } else { "Pod" });
@@ -116,13 +116,17 @@ impl LiveState {
     }
 
     /// Without its Pods, a controller's counts are all that there is to go by.
-    fn read_counts(&mut self, family: &Family) {
+    fn read_counts(&mut self, family: &Family, has_failed: bool) {
         let (ready, wanted) = (family.ready_count(), family.wanted_count());
-        if wanted > 0 && ready >= wanted {
-            self.passed.push((Stage::Probes, format!("in the cluster: {} Ready", counted(ready, "Pod"))));
-        } else if wanted > 0 && self.held_at.is_none() {
-            let text = format!("why only {ready} of {wanted} Pods are Ready; a dump with Pods and Events would tell");
+        if has_failed || ready < wanted {
+            let question = match has_failed {
+                true => "how far its Pods came".to_owned(),
+                false => format!("why only {ready} of {wanted} Pods are Ready"),
+            };
+            let text = format!("{question}; a dump with Pods and Events would tell");
             self.unknowns.extend([Stage::Scheduling, Stage::Startup, Stage::Probes].map(|stage| (stage, text.clone())));
+        } else if wanted > 0 {
+            self.passed.push((Stage::Probes, format!("in the cluster: {} Ready", counted(ready, "Pod"))));
         }
     }
 }

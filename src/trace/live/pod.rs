@@ -2,7 +2,7 @@
 
 use super::container::ContainerState;
 use super::family::{Family, events_about};
-use super::reading::{Event, condition, created, is_true, text, time};
+use super::reading::{Event, condition, conditions, created, is_true, text, time};
 use super::sign::Sign;
 use crate::diagnostic::Stage;
 use crate::model::Object;
@@ -13,7 +13,7 @@ pub const PATIENCE_SECONDS: i64 = 300;
 /// The stage that it has not passed yet, if there is one.
 pub fn stands_at(pod: &Object, family: &Family) -> Option<Stage> {
     let phase = text(&pod.node, &["status", "phase"]);
-    if phase == "Succeeded" || (is_true(pod, "Ready") && ContainerState::all_of(pod).all(|state| state.is_up())) {
+    if phase == "Succeeded" || (is_ready(pod) && ContainerState::all_of(pod).all(|state| state.is_up())) {
         return None;
     }
     if !is_scheduled(pod) {
@@ -26,6 +26,12 @@ pub fn stands_at(pod: &Object, family: &Family) -> Option<Stage> {
     } else {
         Stage::Startup
     })
+}
+
+/// A dump that was shortened may have lost the conditions.
+pub fn is_ready(pod: &Object) -> bool {
+    let is_untold = conditions(pod).is_empty() && text(&pod.node, &["status", "phase"]) == "Running";
+    is_true(pod, "Ready") || (is_untold && ContainerState::all_of(pod).all(ContainerState::is_ready))
 }
 
 fn is_scheduled(pod: &Object) -> bool {
