@@ -56,6 +56,7 @@ pub mod invariants;
 pub use change::check;
 pub use cli::main;
 pub use config::{HelmOptions, NodePool, Options, UnitOptions};
+pub use diagnostic::Checklist;
 pub use engine::Outcome;
 pub use schema::KubeVersion;
 pub use support::Error;

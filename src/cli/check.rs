@@ -7,6 +7,7 @@ use super::inputs::Inputs;
 use super::{output, progress};
 use crate::change::Gate;
 use crate::config::Options;
+use crate::diagnostic::Checklist;
 use crate::engine::{self, Destination, Outcome};
 use crate::fix::{self, Mended};
 use crate::report::{self, Format, Style, printable};
@@ -23,6 +24,10 @@ const FIXES: &str = "Fixes";
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
+
+    /// Also check this list of good practice, as warnings; may be repeated
+    #[arg(long = "checklist", value_enum, value_name = "NAME", value_delimiter = ',')]
+    checklists: Vec<Checklist>,
 
     /// How to print the report
     #[arg(long, value_enum, default_value_t, help_heading = REPORT)]
@@ -123,6 +128,7 @@ impl Arguments {
         let options = self.inputs.options_in(filesystem)?;
         let wants_baseline = !self.no_baseline && self.write_baseline.is_none();
         Ok(Options {
+            checklists: options.checklists.iter().chain(&self.checklists).copied().collect(),
             advice: self.advice || self.fail_on == Some(FailOn::Note),
             baseline: self.baseline.clone().or(options.baseline.clone()).filter(|_| wants_baseline),
             ..options

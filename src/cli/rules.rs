@@ -8,7 +8,10 @@ pub fn list() -> Result<(), Error> {
     let rules = Rule::all();
     let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
     output::print(|out| {
-        rules.iter().try_for_each(|rule| writeln!(out, "{:width$}  {:10}  {}", rule.id, rule.stage, rule.summary()))
+        rules.iter().try_for_each(|rule| {
+            let switch = rule.checklist.map(|list| format!(" (--checklist {list})")).unwrap_or_default();
+            writeln!(out, "{:width$}  {:10}  {}{switch}", rule.id, rule.stage, rule.summary())
+        })
     })
 }
 

@@ -87,6 +87,18 @@ impl Levels {
         })
     }
 
+    /// Whether some section names the rule, at another level than `off`.
+    pub fn turn_on(&self, rule: &Rule) -> bool {
+        let mut levels = self.sections.iter().flat_map(|section| &section.levels);
+        levels.any(|(target, level)| *target == Target::Rule(rule.id) && *level != Level::Off)
+    }
+
+    /// Whether the level of the finding is given for its rule, and not only for its stage.
+    pub fn name_rule_of(&self, diagnostic: &Diagnostic, tree: &FileTree) -> bool {
+        let file = || tree.path_of(tree.sources.written_at(diagnostic.span).file);
+        matches!(self.of(diagnostic.rule, diagnostic.stage, file), Some((_, Target::Rule(_))))
+    }
+
     /// The positions of the sections that may apply to a file, in order.
     fn candidates(&self, file: &Path) -> Vec<usize> {
         let listed = |piece: &str| self.by_piece.get(piece).into_iter().flatten().copied();

@@ -15,7 +15,7 @@ pub use units::{HelmOptions, UnitOptions};
 
 use self::external::Externals;
 use self::levels::Levels;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Checklist, Diagnostic, Rule, Severity};
 use crate::schema::KubeVersion;
 use crate::source::normalize;
 use crate::support::Error;
@@ -57,6 +57,8 @@ pub struct Options {
     pub groups: Vec<String>,
     /// The version of the cluster.
     pub kube_version: KubeVersion,
+    /// The lists of good practice to check too.
+    pub checklists: Vec<Checklist>,
     /// List notes, instead of only counting them.
     pub advice: bool,
     /// A file from `--write-baseline`, whose findings are left out.
@@ -75,6 +77,27 @@ impl Options {
     /// Whether reports show the finding, rather than only count it.
     pub(crate) fn lists(&self, diagnostic: &Diagnostic) -> bool {
         self.advice || diagnostic.severity > Severity::Note
+    }
+
+    /// A rule of a checklist also runs by itself, once the configuration gives it a level.
+    pub(crate) fn runs(&self, rule: &Rule) -> bool {
+        rule.checklist.is_none_or(|list| self.checklists.contains(&list) || self.levels.turn_on(rule))
+    }
+
+    /// Whether a checklist makes the notes of this rule warnings.
+    pub(crate) fn raises(&self, rule: &Rule) -> bool {
+        self.checklists.iter().any(|list| list.raised_rules().contains(&rule.id))
+    }
+
+    /// Whether the rule gives warnings only under a checklist that is off.
+    pub(crate) fn leaves_out(&self, rule: &Rule) -> bool {
+        let can_be_raised = Checklist::ALL.iter().any(|list| list.raised_rules().contains(&rule.id));
+        !self.runs(rule) || (can_be_raised && !self.raises(rule) && !self.levels.turn_on(rule))
+    }
+
+    /// Whether findings of the rule are wanted only where the configuration names it.
+    pub(crate) fn runs_only_by_name(&self, rule: &Rule) -> bool {
+        rule.checklist.is_some_and(|list| !self.checklists.contains(&list))
     }
 
     /// The files that say how to check, and are not checked themselves.

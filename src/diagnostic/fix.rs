@@ -12,6 +12,8 @@ pub enum Edit {
     Unquote { span: Span, text: String },
     /// Removes the mapping entry at `span`, provided that the source there starts with `key`.
     RemoveEntry { span: Span, key: String },
+    /// Adds an entry, nested as `path` says, beside the key at `span`, provided that the source there spells `key`.
+    AddEntry { span: Span, key: String, path: &'static [&'static str], value: &'static str },
 }
 
 /// Each edit names the text it expects, because a value that Kustomize computed points at other text.
@@ -39,11 +41,16 @@ impl Fix {
         Self { edit: Edit::RemoveEntry { span, key: key.into() }, is_safe: false }
     }
 
+    pub fn add_entry(span: Span, key: impl Into<String>, path: &'static [&'static str], value: &'static str) -> Self {
+        Self { edit: Edit::AddEntry { span, key: key.into(), path, value }, is_safe: false }
+    }
+
     pub fn span(&self) -> Span {
         match self.edit {
             Edit::Replace { span, .. }
             | Edit::Quote { span, .. }
             | Edit::Unquote { span, .. }
+            | Edit::AddEntry { span, .. }
             | Edit::RemoveEntry { span, .. } => span,
         }
     }

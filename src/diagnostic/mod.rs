@@ -1,5 +1,6 @@
 //! What a finding is.
 
+mod checklist;
 mod fix;
 mod rendered;
 mod rule;
@@ -11,6 +12,7 @@ use std::fmt;
 use ecow::EcoString;
 use serde::{Deserialize, Serialize};
 
+pub use checklist::Checklist;
 pub use fix::{Edit, Fix};
 pub use rendered::{move_to_source, soften};
 pub(crate) use rule::rule;

@@ -19,10 +19,13 @@ pub fn move_to_source(diagnostic: &mut Diagnostic, sources: &Sources) {
         let (Edit::Replace { span, .. }
         | Edit::Quote { span, .. }
         | Edit::Unquote { span, .. }
+        | Edit::AddEntry { span, .. }
         | Edit::RemoveEntry { span, .. }) = &mut fix.edit;
         *span = authorship.place;
         // Quotes in a values file do not reach the output through an action that only prints.
         match (authorship.role, &fix.edit) {
+            // The line beside it may be under a condition, or indented by the template.
+            (_, Edit::AddEntry { .. }) => diagnostic.fix = None,
             (Some(Role::Literal | Role::Serialized), _) => {}
             (Some(Role::Printed), Edit::Replace { .. }) => fix.is_safe = false,
             _ => diagnostic.fix = None,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use super::Checklist;
 use crate::support::spelling;
 
 /// Who refuses or stalls, in the order that an object meets them.
@@ -66,6 +67,8 @@ pub struct Rule {
     pub stage: Stage,
     /// `rules/<stage>/<id>.md`.
     pub page: &'static str,
+    /// The list that turns it on. Any other rule is always on.
+    pub checklist: Option<Checklist>,
 }
 
 inventory::collect!(&'static Rule);
@@ -101,13 +104,17 @@ impl Rule {
     }
 }
 
-/// Declares and registers a rule, as in `rule!(RULE = probes / "probe-port-name")`.
+/// Declares and registers a rule, as in `rule!(RULE = probes / "probe-port-name")`. `in Security` after the id puts it
+/// on that checklist.
 macro_rules! rule {
-    ($visibility:vis $name:ident = $stage:ident / $id:literal) => {
+    (@checklist) => { None };
+    (@checklist $list:ident) => { Some($crate::diagnostic::Checklist::$list) };
+    ($visibility:vis $name:ident = $stage:ident / $id:literal $(in $list:ident)?) => {
         $visibility static $name: $crate::diagnostic::Rule = $crate::diagnostic::Rule {
             id: $id,
             stage: $crate::diagnostic::Stage::named(stringify!($stage)).expect("no such stage"),
             page: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/rules/", stringify!($stage), "/", $id, ".md")),
+            checklist: $crate::diagnostic::rule!(@checklist $($list)?),
         };
         inventory::submit!(&$name as &$crate::diagnostic::Rule);
     };

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::pairing::{self, Record};
 use super::{Coverage, Destination, Outcome};
 use crate::config::Options;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::load::project_root;
 use crate::source::{self, Disk, FileTree};
 use crate::support::Error;
@@ -26,7 +26,7 @@ struct Content {
     findings: Vec<Entry>,
 }
 
-/// In the order in which entries are sorted. `rule` is for the people who review the file.
+/// In the order in which entries are sorted.
 #[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Entry {
     /// Relative to the project's root.
@@ -52,9 +52,20 @@ impl Entry {
 
 pub struct Baseline {
     records: Vec<Record>,
+    /// For each, whether it comes from a checklist that this run does not check.
+    is_left_out: Vec<bool>,
 }
 
 impl Baseline {
+    fn new(entries: &[Entry], root: &Path, options: &Options) -> Self {
+        let mut left_out = Rule::all();
+        left_out.retain(|rule| options.leaves_out(rule));
+        let is_left_out =
+            |entry: &Entry| entry.severity > Severity::Note && left_out.iter().any(|rule| rule.id == entry.rule);
+        let records = entries.iter().map(|entry| entry.record(root)).collect();
+        Self { records, is_left_out: entries.iter().map(is_left_out).collect() }
+    }
+
     pub fn read(given: &Path, tree: &FileTree, options: &Options) -> Result<Self, Error> {
         let path = tree.absolute(given);
         let refuse = |cause: String| {
@@ -71,7 +82,7 @@ impl Baseline {
         }
         let root = project_root(tree, options);
         let entries = serde_json::from_str::<Content>(text).map_err(malformed)?.findings;
-        Ok(Self { records: entries.iter().map(|entry| entry.record(&root)).collect() })
+        Ok(Self::new(&entries, &root, options))
     }
 
     /// Whether it lists each finding at its present severity or above, and how many entries it has to spare. Those of
@@ -91,11 +102,11 @@ impl Baseline {
         let new =
             current.iter().zip(pairs).filter(|(record, pair)| pair.is_none() && record.severity == Severity::Error);
         let refused: HashSet<_> = new.map(|(record, _)| (&record.file, &record.object)).collect();
-        let fate = |record: &Record| {
+        let fate = |(record, is_left_out): (&Record, &bool)| {
             let was_seen = coverage.has_checked(&record.file) && !refused.contains(&(&record.file, &record.object));
-            if was_seen { Fate::Mended } else { Fate::Unchecked }
+            if was_seen && !is_left_out { Fate::Mended } else { Fate::Unchecked }
         };
-        let mut fates: Vec<Fate> = self.records.iter().map(fate).collect();
+        let mut fates: Vec<Fate> = self.records.iter().zip(&self.is_left_out).map(fate).collect();
         pairs.iter().flatten().for_each(|&position| fates[position] = Fate::Found);
         fates
     }
@@ -122,7 +133,7 @@ pub fn write_baseline(outcome: &Outcome, given: &Path, options: &Options) -> Res
     let (coverage, current) = (&outcome.coverage, pairing::records(&outcome.diagnostics, &tree));
 
     let earlier = earlier_entries(&destination, given, coverage)?;
-    let baseline = Baseline { records: earlier.iter().map(|entry| entry.record(&coverage.root)).collect() };
+    let baseline = Baseline::new(&earlier, &coverage.root, options);
     let fates = baseline.fates(&current, &pairing::pair(&current, &baseline.records, &tree), coverage);
     let unchecked = earlier.into_iter().zip(fates).filter(|(_, fate)| *fate == Fate::Unchecked);
     let mut findings: Vec<Entry> = unchecked.map(|(entry, _)| entry).collect();

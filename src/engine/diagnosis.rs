@@ -4,9 +4,10 @@ use super::inputs::Inputs;
 use super::suppression::Suppressions;
 use super::{cascade, finish, merge, run};
 use crate::config::Options;
-use crate::diagnostic::Diagnostic;
 use crate::diagnostic::secrets::Secrets;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::model::ObjectId;
+use crate::rules::Finding;
 use crate::source::FileTree;
 
 pub struct Diagnosis {
@@ -20,11 +21,17 @@ pub struct Diagnosis {
 
 pub fn diagnose(inputs: &Inputs, tree: &FileTree, options: &Options) -> Diagnosis {
     let world = inputs.world(options, tree.sources);
-    let mut reports = run::Checks::new(false).run_on_all(&world);
+    let mut reports = run::Checks::new(false, options).run_on_all(&world);
     let unchecked_objects = reports.iter_mut().flat_map(|report| report.unchecked_objects.drain(..)).collect();
     let mut findings = cascade::keep_causes(reports.into_iter().flat_map(|report| report.findings).collect(), &world);
     findings.retain(|finding| !cascade::rests_on_unknown_value(finding, &world));
+    findings.retain(|Finding { diagnostic, .. }| {
+        !options.runs_only_by_name(diagnostic.rule) || options.levels.name_rule_of(diagnostic, tree)
+    });
     for finding in &mut findings {
+        if options.raises(finding.diagnostic.rule) {
+            finding.diagnostic.severity = finding.diagnostic.severity.max(Severity::Warning);
+        }
         finding.diagnostic.relevance = inputs.scope.relevance(&finding.diagnostic, &finding.involved, tree);
     }
 

@@ -3,8 +3,10 @@
 use crate::config::Options;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::secrets::Secrets;
+use crate::model::{Object, Workload};
 use crate::source::Sources;
 use crate::support::wording::{LONGEST_TEXT, clip};
+use crate::yaml::Node;
 
 use super::inputs::Inputs;
 
@@ -18,7 +20,10 @@ pub fn make_printable(
     options: &Options,
 ) -> Secrets {
     let objects = inputs.written_objects().filter(|object| object.is("", "Secret") || object.is("", "ConfigMap"));
-    let secrets = Secrets::new(objects.map(|object| &object.node), sources);
+    let mut secrets = Secrets::new(objects.map(|object| &object.node), sources);
+    for variable in inputs.written_objects().chain(&inputs.live.objects).flat_map(variables_of) {
+        secrets.add_variable(variable, sources);
+    }
     for diagnostic in diagnostics.iter_mut().filter(|diagnostic| options.lists(diagnostic)) {
         diagnostic.related.truncate(MOST_RELATED);
         secrets.scrub(diagnostic, sources);
@@ -31,4 +36,10 @@ pub fn make_printable(
         }
     }
     secrets
+}
+
+fn variables_of(object: &Object) -> impl Iterator<Item = &Node> {
+    let pod = Workload::template_path(object).and_then(|path| object.node.get_path(path)?.get("spec"));
+    let lists = ["initContainers", "containers"].into_iter().filter_map(move |list| pod?.get(list));
+    lists.flat_map(Node::items).filter_map(|container| container.get("env")).flat_map(Node::items)
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::config::Options;
 use crate::diagnostic::Diagnostic;
 use crate::index::{Applied, Index, World};
 use crate::model::{Object, Workload};
@@ -26,8 +27,11 @@ pub struct Checks {
 type Part<'a> = (Index<'a>, &'a [Object]);
 
 impl Checks {
-    pub fn new(is_tracing: bool) -> Self {
-        let (of_units, of_objects) = Check::all().into_iter().partition(|check| matches!(check.run, Run::Unit(_)));
+    /// A trace is about failures, so it runs no checklist.
+    pub fn new(is_tracing: bool, options: &Options) -> Self {
+        let is_on = |check: &&Check| check.rule.checklist.is_none() || (!is_tracing && options.runs(check.rule));
+        let (of_units, of_objects) =
+            Check::all().into_iter().filter(is_on).partition(|check| matches!(check.run, Run::Unit(_)));
         Self { of_objects, of_units, is_tracing }
     }
 
@@ -169,7 +173,6 @@ fn join(mut earlier: Report, mut later: Report) -> Report {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::Options;
     use crate::diagnostic::YAML_SYNTAX;
     use crate::fleet::{Cluster, Unit};
     use crate::index::Live;

@@ -1,5 +1,6 @@
 //! Applies the edits that findings carry, in memory, until none is left, and then writes them.
 
+mod addition;
 mod removal;
 mod splice;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::removal;
+use super::{addition, removal};
 use crate::diagnostic::{Edit, Fix};
 use crate::source::{Encoding, SourceFile, Sources};
 use crate::yaml::{self, Dialect};
@@ -40,6 +40,10 @@ impl Splice {
             Edit::Unquote { text, .. } => {
                 quote_around(written, text).filter(|it| !it.is_empty()).map(|_| text.clone())?
             }
+            Edit::AddEntry { key, path, value, .. } if written == key => {
+                return addition::add(&file.text, range, path, value);
+            }
+            Edit::AddEntry { .. } => return None,
             Edit::RemoveEntry { key, .. } => {
                 quote_around(written.split_once(':')?.0.trim_end(), key)?;
                 return removal::remove(&file.text, range);
@@ -64,7 +68,7 @@ pub fn apply(file: &SourceFile, splices: impl Iterator<Item = Splice>) -> Option
     let mut splices: Vec<Splice> = splices.collect();
     splices.sort_by_key(|splice| splice.range.start);
     // One that overlaps another waits for the next round.
-    splices.dedup_by(|later, earlier| later.range.start < earlier.range.end);
+    splices.dedup_by(|later, earlier| later.range.start < earlier.range.end || later == earlier);
 
     let flaws_before = flaws(&file.text);
     let (mut accepted, mut batches) = (Vec::new(), vec![splices.as_slice()]);
@@ -116,6 +120,20 @@ mod tests {
         assert_eq!(replace("a: «$(PROTOCOL)»"), None);
         assert_eq!(replace("«tcp»: 1\nTCP: 2\n"), None);
         assert_eq!(fixed("a: [«0644»]", |span| Fix::quote(span, "0644")).unwrap(), "a: [\"0644\"]");
+    }
+
+    #[test]
+    fn an_entry_is_added_only_where_the_layout_is_plain() {
+        let expected = [
+            ("- n: 1\r\n  # why\r\n  «r»: 1\r\n", Some("- n: 1\r\n  a:\r\n    b: c\r\n  # why\r\n  r: 1\r\n")),
+            ("s: {n: 1, «r»: 1}", Some("s: {n: 1, a: {b: c}, r: 1}")),
+            ("- «r»: 1\n", None),
+            ("s: {n: 1,\n  «r»: 1}", None),
+            ("{«\"r\"»: 1}", None),
+        ];
+        for (marked, text) in expected {
+            assert_eq!(fixed(marked, |span| Fix::add_entry(span, "r", &["a", "b"], "c")).as_deref(), text, "{marked}");
+        }
     }
 
     #[test]

@@ -57,8 +57,8 @@ impl<'a, T: Kind> Subject<'a> for At<'a, T> {
 /// - `workload`: `fn(&Workload, &Index, &mut Report)`
 /// - `unit`: `fn(&Index, &mut Report)`, once for each cluster, for faults of several objects together
 macro_rules! check {
-    ($stage:ident / $id:literal, $scope:ident: $function:path) => {
-        $crate::diagnostic::rule!(pub RULE = $stage / $id);
+    ($stage:ident / $id:literal $(in $list:ident)?, $scope:ident: $function:path) => {
+        $crate::diagnostic::rule!(pub RULE = $stage / $id $(in $list)?);
         inventory::submit!($crate::rules::Check { rule: &RULE, run: $crate::rules::check!(@$scope $function) });
     };
     (@object $function:path) => {

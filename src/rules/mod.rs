@@ -2,6 +2,7 @@
 
 mod admission;
 mod check;
+mod checklist;
 mod command_line;
 mod controller;
 mod finding;

@@ -2,6 +2,7 @@
 
 mod admission;
 mod cases;
+mod checklists;
 mod config_references;
 mod controllers;
 mod deprecations;
@@ -15,6 +16,7 @@ mod layers;
 mod live;
 mod long_lists;
 mod operators;
+mod passwords;
 mod placement;
 mod pods;
 mod policies;

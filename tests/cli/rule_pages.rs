@@ -50,7 +50,12 @@ fn mistakes_on_page(id: &str, stage: &str) -> Vec<String> {
         };
         let is_right = if section.starts_with("Fails") { own.iter().any(is_complete) } else { own.is_empty() };
         let is_right = is_right && fixes_only_mend(&project, &arguments, &found);
-        if !is_right || others.iter().any(|diagnostic| text(diagnostic, "severity") != "note") {
+        // An example that met a whole checklist would hide its point, so the other rules are asked without it.
+        let by_default = arguments.contains(&"--checklist").then(|| example(section).0.diagnostics(&["--advice"]));
+        let others = by_default.as_ref().map_or(others, |found| found.iter().collect());
+        let is_false =
+            |diagnostic: &&serde_json::Value| text(diagnostic, "severity") != "note" || diagnostic["rule"] == id;
+        if !is_right || others.iter().any(is_false) {
             let heading = section.lines().next().unwrap_or_default();
             mistakes.push(format!("{id}, {heading}: {:?}", found.iter().map(describe).collect::<Vec<_>>()));
         }

@@ -8,7 +8,7 @@ use self::reader::Reader;
 use super::external::{ExternalObject, Externals};
 use super::levels::{Level, Levels, Section, Target};
 use super::{HelmOptions, NodePool, Options, UnitOptions};
-use crate::diagnostic::{INTERNAL_ERROR, Rule, Severity, Stage};
+use crate::diagnostic::{Checklist, INTERNAL_ERROR, Rule, Severity, Stage};
 use crate::schema::KubeVersion;
 use crate::source::{EntryKind, FileTree};
 use crate::support::{Error, spelling};
@@ -16,7 +16,7 @@ use crate::yaml::{self, Dialect, Entry, Node};
 
 const NAMES: [&str; 2] = [".kubeseer.yaml", ".kubeseer.yml"];
 const VERSION: i64 = 1;
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "version",
     "kubeVersion",
     "namespace",
@@ -25,6 +25,7 @@ const KEYS: [&str; 14] = [
     "loadRestrictor",
     "exclude",
     "baseline",
+    "checklists",
     "rules",
     "overrides",
     "units",
@@ -101,6 +102,7 @@ fn options(reader: &Reader, node: &Node) -> Result<Options, Error> {
         lifts_load_restrictor: reader.optional(node, "loadRestrictor", lifts_restrictor)?.unwrap_or_default(),
         exclude: reader.patterns(node, "exclude")?.0,
         baseline: reader.optional(node, "baseline", Reader::path)?,
+        checklists: reader.list(node, "checklists", checklist)?,
         levels: Levels::new(everywhere.into_iter().chain(reader.list(node, "overrides", section)?).collect()),
         units: reader.list(node, "units", unit)?,
         helm: HelmOptions { charts: reader.list(node, "charts", Reader::existing_path)?, ..HelmOptions::default() },
@@ -112,6 +114,12 @@ fn options(reader: &Reader, node: &Node) -> Result<Options, Error> {
 
 fn kube_version(reader: &Reader, node: &Node) -> Result<KubeVersion, Error> {
     reader.text(node)?.parse().map_err(|error| reader.mistake(node.span(), error))
+}
+
+fn checklist(reader: &Reader, node: &Node) -> Result<Checklist, Error> {
+    let written = reader.text(node)?;
+    let found = Checklist::ALL.into_iter().find(|list| list.name() == written);
+    found.ok_or_else(|| reader.unknown(node, "checklist", &Checklist::ALL.map(Checklist::name)))
 }
 
 fn lifts_restrictor(reader: &Reader, node: &Node) -> Result<bool, Error> {

@@ -1,18 +1,23 @@
-//! Knows which source text is the value of a Secret, so that no report prints it.
+//! Knows which source text is the value of a Secret or a password in `env`, so that no report prints it.
 
 mod assignments;
 mod copies;
+mod credentials;
 mod lines;
 mod roles;
 mod scrub;
 mod search;
 mod tree;
+mod variables;
 mod words;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
+
+pub use self::credentials::{is_credential_field, is_credential_variable, is_no_value};
+pub use self::variables::passwords_in;
 
 use self::copies::Copies;
 use self::roles::Role;
@@ -102,6 +107,22 @@ impl Secrets {
         }
         // Those searches did not look for copies.
         Self { hidden: Mutex::default(), ..secrets }
+    }
+
+    /// Takes a rendered item of `env`. Its value may be written far from its name: at an anchor, in a patch, or in a
+    /// chart's values.
+    pub fn add_variable(&mut self, variable: &Node, sources: &Sources) {
+        let name = variable.get_str("name").unwrap_or_default();
+        let Some(value) = variable.get("value").filter(|_| is_credential_variable(name)) else { return };
+        let Some(text) = value.text().filter(|text| !is_no_value(text)) else { return };
+        self.copies.add(text);
+        for span in [value.span(), sources.written_at(value.span())] {
+            let written = sources.text(span);
+            if words::words(text).next().is_some_and(|word| written.contains(word)) {
+                let start = span.start as usize + written.rfind(text).unwrap_or(0);
+                self.rendered.entry(span.file).or_default().push(start..span.end as usize);
+            }
+        }
     }
 
     fn add_value(&mut self, entry: &Entry, is_encoded: bool, sources: &Sources) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::roles::Role;
-use super::{Ranges, assignments, disjoint, lines, overlapping, tree, words};
+use super::{Ranges, assignments, disjoint, lines, overlapping, tree, variables, words};
 use crate::source::{SourceFile, Sources};
 use crate::yaml::{self, Dialect};
 
@@ -32,6 +32,8 @@ struct Document {
     range: Range<usize>,
     /// Sorted and disjoint. `None` if it has nothing to do with a Secret.
     secrets: OnceLock<Option<Ranges>>,
+    /// Sorted and disjoint too.
+    passwords: OnceLock<Ranges>,
 }
 
 impl Documents {
@@ -40,7 +42,11 @@ impl Documents {
         // The first line of a key that lost its indentation starts with dashes too.
         let ends = separators.filter(|at| text[at + "---".len()..].chars().next().is_none_or(char::is_whitespace));
         let mut start = 0;
-        let document = |end| Document { range: std::mem::replace(&mut start, end)..end, secrets: OnceLock::new() };
+        let document = |end| Document {
+            range: std::mem::replace(&mut start, end)..end,
+            secrets: OnceLock::new(),
+            passwords: OnceLock::new(),
+        };
         Self { are_secret: role == Some(Role::PatchOfSecret), all: ends.chain([text.len()]).map(document).collect() }
     }
 
@@ -48,8 +54,16 @@ impl Documents {
     pub fn secrets_at(&self, text: &str, range: &Range<usize>) -> Ranges {
         let first = self.all.partition_point(|document| document.range.end <= range.start);
         let touched = (first..self.all.len()).take_while(|&position| self.all[position].range.start < range.end);
-        let searched = touched.filter_map(|position| self.search(text, position));
+        let searched = touched
+            .flat_map(|position| self.search(text, position).into_iter().chain([self.passwords(text, position)]));
         searched.flat_map(|secrets| overlapping(secrets, range)).cloned().collect()
+    }
+
+    fn passwords(&self, text: &str, position: usize) -> &Ranges {
+        let Document { range, passwords, .. } = &self.all[position];
+        let in_file = |found: Range<usize>| range.start + found.start..range.start + found.end;
+        passwords
+            .get_or_init(|| disjoint(variables::passwords_in(&text[range.clone()]).into_iter().map(in_file).collect()))
     }
 
     fn search(&self, text: &str, position: usize) -> Option<&Ranges> {

@@ -71,3 +71,44 @@ fn a_message_that_quotes_a_value_loses_it() {
     Secrets::default().scrub(&mut diagnostic, &sources);
     assert_eq!(diagnostic.message, "<hidden> of 1 user is `<hidden>`");
 }
+
+#[test]
+fn a_password_in_env_is_hidden_in_every_shape() {
+    let texts = [
+        "env:\n- name: DB_PASSWORD\n  value: hunter2 # was hunter1\n  # value: hunter0\n- name: MODE\n  value: public\n",
+        "env:\n- value: hunter2\n  name: PGPASSWORD\n- value: public\n  name: MODE\n",
+        "env: [{name: apiKey, value: 'hunter2, it''s} hunter2'}, {name: MODE, value: public}]\n",
+        "env: [{value: hunter2, name: A_TOKEN}, {value: public, name: MODE}]\n",
+        "env:\n- name: \"SECRET_KEY_BASE\"\n  value: |\n    hunter2\n\n    name: hunter2\nimage: public\n",
+        "env:\n- name: DB_PASS\n  value:\n    hunter2\nimage: public\n",
+        "env:\n- name: DB_PASS\n  value: \"hunter2\n    hunter2\"\nimage: public\n",
+        "env:\n- name: DB_PASS\n  valeu: hunter2\nimage: public\n",
+        "env:\n- name: DB_PASS\n  value hunter2\nimage: public\n",
+        "env:\n- name: DB_PASS\n- value:hunter2\nimage: public\n",
+        "env:\n- name: DB_PASS\n  valueFrom: hunter2\nimage: public\n",
+        "env:\r\n- name: DB_PASS\r\n value: {hunter2}\r\nimage: public\r\n",
+        "env:\n- name: DB_PASS\n  value: ${PASS:=hunter2}\nimage: public\n",
+        "env:\n  DB_PASSWORD: hunter2\n  MODE: public\n",
+        "env:\n- DB_PASSWORD=hunter2 hunter2\n- MODE=public\n",
+        "args: [--db-password=hunter2, public]\n",
+        "value: postgres://app:hunter2@public/app\n",
+        "value: Server=public;Password=hunter2\n",
+        "auth: {password: hunter2, existingSecret: public}\n",
+        "{\n \"name\": \"API_TOKEN\",\n \"value\": \"hunter2\"\n},\n{\"name\": \"MODE\", \"value\": \"public\"}\n",
+        r#"note: '{"env":[{"name":"API_TOKEN","value":"hunter2\"hunter2"},{"name":"MODE","value":"public"}]}'"#,
+        r#"{"note": "{\"env\":[{\"name\":\"API_TOKEN\",\"value\":\"hunter2\"}],\"image\":\"public\"}"}"#,
+    ];
+    for text in texts {
+        let shown = shown("a.yaml", text);
+        assert!(shown.contains("public") && !shown.contains("hunter"), "{shown}");
+    }
+}
+
+#[test]
+fn what_only_points_to_a_password_is_shown() {
+    let text = "automountServiceAccountToken: ture\nimage: example.com/token:1\ntlsSecret: web-tls\nenv:\n\
+                - {name: PASSWORD_FILE, value: /run/a}\n- {name: TOKEN, value: $(OTHER)}\n- name: TOKEN\n  value: \"${TOKEN}\"\n\
+                - name: PASSWORD\n  valueFrom:\n    secretKeyRef: {name: db-password, key: password}\n\
+                volumes:\n- name: token\n  secret:\n    secretName: token\ntolerations:\n- key: a\n  value: b\n";
+    assert_eq!(shown("a.yaml", text), text);
+}

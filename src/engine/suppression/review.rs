@@ -78,6 +78,7 @@ fn has_run(rule: &Rule, file: &Path, options: &Options) -> bool {
     let is_given = |flag: &str| match flag {
         "--cluster" => !options.cluster.is_empty(),
         "--complete" => options.complete,
+        "--checklist" => !options.runs_only_by_name(rule),
         "--advice" | "--namespace" => true,
         _ => false,
     };

@@ -45,7 +45,11 @@ const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 fn check(object: &Object, unit: &Index, report: &mut Report) {
     let (root, minor) = (object.place(), unit.options.kube_version.minor);
     if let Some(path) = Workload::template_path(object) {
-        return check_template(path.iter().fold(root, |place, key| place.key(key)), minor, report);
+        let template = path.iter().fold(root, |place, key| place.key(key));
+        if unit.options.raises(&RULE) {
+            old_account_field(template.key("spec"), report);
+        }
+        return check_template(template, minor, report);
     }
     let spec = root.key("spec");
     match (object.group.as_str(), object.kind.as_str()) {
@@ -120,6 +124,18 @@ fn check_template(template: Place, minor: u8, report: &mut Report) {
     }
     for (key, place) in template.key("metadata").key("annotations").entries() {
         pod_annotation(key, place, pod, report);
+    }
+}
+
+/// The server has no warning for this one, so only a checklist asks for it.
+fn old_account_field(pod: Place, report: &mut Report) {
+    let (old, new) = ("serviceAccount", "serviceAccountName");
+    let place = pod.key(old);
+    if place.exists() && !pod.key(new).exists() {
+        add(place, format!("the field {old}"), report)
+            .symptom("tools and policies that read only the new field take the account for `default`")
+            .help(format!("write `{new}`"))
+            .fix(Fix::replace(place.key_span(), old, new));
     }
 }
 

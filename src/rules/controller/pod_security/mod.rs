@@ -1,4 +1,4 @@
-mod standards;
+pub mod standards;
 
 use k8s_openapi::api::core::v1::Namespace;
 

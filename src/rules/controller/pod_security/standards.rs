@@ -86,6 +86,17 @@ pub fn violations<'a>(workload: &Workload<'a>, level: Level, minor: u8) -> Vec<V
     audit.found
 }
 
+/// What `restricted` asks of one container beyond the baseline.
+pub fn restricted_violations_of<'a>(
+    workload: &Workload<'a>,
+    container: At<'a, Container>,
+    minor: u8,
+) -> Vec<Violation<'a>> {
+    let mut audit = Audit { workload: *workload, minor, has_own_users: false, found: Vec::new() };
+    audit.restricted_of_container(container);
+    audit.found
+}
+
 struct Audit<'a> {
     workload: Workload<'a>,
     minor: u8,
