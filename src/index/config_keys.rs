@@ -120,6 +120,18 @@ impl Index<'_> {
         entry.map_or(map.lacking(key), |(_, place)| place)
     }
 
+    /// The place of a key in whichever of them has it.
+    pub fn existing_entry<'o>(&self, object: &'o Object, key: &str) -> Option<Place<'o>> {
+        let tables = self.key_tables(object);
+        FIELDS.iter().enumerate().find_map(|(index, field)| {
+            let position = match &tables {
+                Some(tables) => *tables.positions[index].get(key)?,
+                None => entries_of(object, field).iter().position(|entry| entry.name() == key)?,
+            };
+            Some(object.place().key(field).entry_at(position)?.1)
+        })
+    }
+
     /// The entries of `data` whose key passes a test, which `question` names.
     pub(super) fn data_entries<'o>(
         &self,

@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::{Container, ExecAction};
 
 use super::shell::{self, Step, base_name};
-use super::{At, Place, at};
+use super::{At, Image, Place, at};
 
 const SHELLS: [&str; 6] = ["sh", "bash", "ash", "dash", "zsh", "ksh"];
 /// These run the rest of their arguments as a command.
@@ -20,7 +20,9 @@ impl<'a> Command<'a> {
     pub fn of(container: At<'a, Container>) -> Option<Self> {
         let lists = [at!(container.command?), at!(container.args?)];
         let words: Vec<_> = lists.into_iter().flatten().flat_map(|list| list.items()).collect();
-        (!words.is_empty()).then(|| Self { words, is_whole: lists[0].is_some_and(|command| !command.is_empty()) })
+        let runs_arguments = || container.image.as_deref().is_some_and(|image| Image::split(image).runs_arguments());
+        let is_whole = || lists[0].is_some_and(|command| !command.is_empty()) || runs_arguments();
+        (!words.is_empty()).then(|| Self { words, is_whole: is_whole() })
     }
 
     pub fn of_action(action: At<'a, ExecAction>) -> Option<Self> {
@@ -28,10 +30,14 @@ impl<'a> Command<'a> {
         (!words.is_empty()).then_some(Self { words, is_whole: true })
     }
 
+    /// The position of its program, after any wrappers.
+    pub fn program(&self) -> Option<usize> {
+        self.words.iter().position(|word| !WRAPPERS.contains(&base_name(word)))
+    }
+
     /// The position of the shell that it starts.
     pub fn shell(&self) -> Option<usize> {
-        let position = self.words.iter().position(|word| !WRAPPERS.contains(&base_name(word)))?;
-        SHELLS.contains(&base_name(&self.words[position])).then_some(position)
+        self.program().filter(|&position| is_shell(&self.words[position]))
     }
 
     /// Whether a shell or a script may read the words again, and so split or expand them.
@@ -86,4 +92,14 @@ pub fn variable_references(text: &str) -> impl Iterator<Item = &str> {
             rest = rest.strip_prefix('$').unwrap_or(rest);
         }
     })
+}
+
+/// The names in `$NAME` and `${NAME}`.
+pub fn shell_references(text: &str) -> impl Iterator<Item = &str> {
+    let after_signs = text.split('$').skip(1).map(|rest| rest.strip_prefix('{').unwrap_or(rest));
+    after_signs.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next())
+}
+
+pub fn is_shell(program: &str) -> bool {
+    SHELLS.contains(&base_name(program))
 }

@@ -36,6 +36,9 @@ impl<'a> Image<'a> {
             _ if self.registry.ends_with(':') && self.path.starts_with('/') => {
                 "an image has no scheme such as https://"
             }
+            None if self.registry == DOCKER_HUB && self.digest.is_none() && is_digest_of("sha256", self.path) => {
+                "a digest alone names no repository"
+            }
             _ if !is_registry(self.registry) => "the registry is no host name with an optional port",
             _ if self.path.contains(|c: char| c.is_ascii_uppercase()) => "the repository must be in lower case",
             _ if !self.path.split('/').all(is_path_part) => {
@@ -66,6 +69,12 @@ impl<'a> Image<'a> {
     /// It has no entry point, so `args` alone are the whole command.
     pub fn is_distribution(&self) -> bool {
         self.official_name().is_some_and(|name| DISTRIBUTIONS.contains(&name))
+    }
+
+    /// Its `args` are a whole command: it has no entry point, or one that only runs them.
+    pub fn runs_arguments(&self) -> bool {
+        let name = self.official_name().unwrap_or_default();
+        (self.is_distribution() && name != "bash") || matches!(name, "python" | "golang" | "ruby" | "nginx" | "httpd")
     }
 
     /// Whether a build tool or a person is meant to replace part of `text`, as in `gcr.io/PROJECT_ID/web`.
@@ -102,7 +111,10 @@ fn is_path_part(part: &str) -> bool {
 }
 
 fn is_digest(text: &str) -> bool {
-    let Some((algorithm, hex)) = text.split_once(':') else { return false };
+    text.split_once(':').is_some_and(|(algorithm, hex)| is_digest_of(algorithm, hex))
+}
+
+fn is_digest_of(algorithm: &str, hex: &str) -> bool {
     matches!((algorithm, hex.len()), ("sha256", 64) | ("sha384", 96) | ("sha512", 128))
         && hex.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }

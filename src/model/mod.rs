@@ -2,6 +2,7 @@
 
 mod autoscaler;
 mod claim;
+pub mod client;
 mod command;
 mod config_reference;
 mod cursor;
@@ -18,7 +19,7 @@ mod workload;
 
 pub use autoscaler::Autoscaler;
 pub use claim::{Claim, ClaimSource, beta_class};
-pub use command::{Command, variable_references};
+pub use command::{Command, is_shell, shell_references, variable_references};
 pub use config_reference::{ConfigKind, ConfigReference, ConfigUse};
 pub use cursor::At;
 pub(crate) use cursor::at;

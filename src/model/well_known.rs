@@ -65,6 +65,24 @@ pub static IMAGES: [KnownImage; 5] = [
     },
 ];
 
+/// The sysctls that a kubelet and Pod Security allow by default, each with the minor version from which they do.
+pub const SAFE_SYSCTLS: [(&str, u8); 14] = [
+    ("kernel.shm_rmid_forced", 0),
+    ("net.ipv4.ip_local_port_range", 0),
+    ("net.ipv4.tcp_syncookies", 0),
+    ("net.ipv4.ping_group_range", 0),
+    ("net.ipv4.ip_unprivileged_port_start", 0),
+    ("net.ipv4.ip_local_reserved_ports", 27),
+    ("net.ipv4.tcp_keepalive_time", 29),
+    ("net.ipv4.tcp_fin_timeout", 29),
+    ("net.ipv4.tcp_keepalive_intvl", 29),
+    ("net.ipv4.tcp_keepalive_probes", 29),
+    ("net.ipv4.tcp_rmem", 32),
+    ("net.ipv4.tcp_wmem", 32),
+    ("net.ipv4.tcp_slow_start_after_idle", 37),
+    ("net.ipv4.tcp_notsent_lowat", 37),
+];
+
 /// Drivers that put a file system of one Node on a disk, with the classes that their cloud installs. A driver's name may
 /// have a prefix, as Rook gives it.
 static BLOCK_DRIVERS: [(&str, &[&str]); 13] = [
@@ -90,4 +108,25 @@ pub fn is_block_driver(provisioner: &str) -> bool {
 /// The driver that a class of this name usually has, if that is one of disks.
 pub fn usual_block_driver(class: &str) -> Option<&'static str> {
     BLOCK_DRIVERS.iter().find(|(_, classes)| classes.contains(&class)).map(|(driver, _)| *driver)
+}
+
+/// Without these a container has no programs or libraries.
+pub const PROGRAM_FOLDERS: [&str; 5] = ["/bin", "/lib", "/usr", "/usr/bin", "/usr/lib"];
+
+/// Whether this is a directory wherever it exists, in an image or on a Node.
+pub fn is_usual_folder(path: &str) -> bool {
+    matches!(path, "/dev" | "/etc" | "/home" | "/mnt" | "/opt" | "/proc" | "/root" | "/run" | "/srv" | "/sys" | "/tmp")
+        || matches!(path, "/var" | "/var/lib" | "/var/log" | "/var/run" | "/var/tmp" | "/usr/local" | "/usr/local/bin")
+        || matches!(path, "/etc/ssl" | "/etc/ssl/certs" | "/lib/modules" | "/var/lib/kubelet" | "/var/log/pods")
+        || matches!(path, "/etc/nginx" | "/etc/nginx/conf.d" | "/usr/share/nginx/html" | "/etc/mysql/conf.d")
+        || path == "/docker-entrypoint-initdb.d"
+        || PROGRAM_FOLDERS.contains(&path)
+}
+
+/// Whether this is a file wherever it exists.
+pub fn is_usual_file(path: &str) -> bool {
+    matches!(path, "/etc/hosts" | "/etc/hostname" | "/etc/resolv.conf" | "/etc/passwd" | "/etc/group")
+        || matches!(path, "/etc/localtime" | "/etc/machine-id" | "/etc/os-release" | "/etc/nsswitch.conf")
+        || matches!(path, "/etc/nginx/nginx.conf" | "/etc/nginx/conf.d/default.conf" | "/etc/my.cnf")
+        || path == "/etc/ssl/certs/ca-certificates.crt"
 }

@@ -138,6 +138,19 @@ impl<'a> Workload<'a> {
         matches!(self.controller, Controller::Job(_) | Controller::CronJob(_))
     }
 
+    pub fn is_for_windows(&self) -> bool {
+        let pod = self.pod.value;
+        let selected = || pod.node_selector.as_ref()?.label("kubernetes.io/os");
+        pod.os.as_ref().map(|os| os.name.as_str()).or_else(selected) == Some("windows")
+    }
+
+    /// Whether some webhook other than a known mesh's may add a container to its Pods.
+    pub fn asks_for_injection(&self) -> bool {
+        let maps = self.pod_metadata.into_iter().flat_map(|it| [&it.value.annotations, &it.value.labels]);
+        let is_mesh = |key: &str| key.starts_with("sidecar.istio.io/") || key.starts_with("linkerd.io/");
+        maps.flatten().flat_map(|map| map.keys()).any(|key| key.contains("inject") && !is_mesh(key))
+    }
+
     /// The labels written for its Pods. As [`Labelled`], it also has those that its controller adds.
     pub fn pod_labels(&self) -> Option<At<'a, Labels>> {
         self.pod_metadata.and_then(|metadata| at!(metadata.labels?))

@@ -34,6 +34,12 @@ pub const SHAPES: &[Shape] = &[
         add_key(project, "ConfigMap", index);
         project.add(mounter(index, &format!("key{index}x")));
     }),
+    ("scripts of one ConfigMap", |project, index| {
+        add_key(project, "ConfigMap", index);
+        let container = format!("volumeMounts: [{{name: files, mountPath: /app}}]\n        command: [/app/key{index}]");
+        let volumes = "volumes: [{name: files, configMap: {name: shared, defaultMode: 0755}}]";
+        project.add(deployment_with(&format!("a{index}"), volumes, &container));
+    }),
     ("one ConfigMap that all read whole", |project, index| {
         add_key(project, "ConfigMap", index);
         if index == 0 {

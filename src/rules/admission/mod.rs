@@ -13,5 +13,5 @@ mod policy;
 mod rbac_grants_nothing;
 mod shape;
 
-pub use builtin::Misreading;
+pub use builtin::{FIRST_WITH_IMAGES, Misreading};
 pub use deprecated_field::REMOVED_VOLUMES;

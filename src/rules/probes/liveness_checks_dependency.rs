@@ -1,26 +1,12 @@
 use std::net::IpAddr;
 
-use super::probe::{Probe, Purpose, is_loopback};
-use crate::model::shell::Step;
+use super::probe::{Probe, Purpose};
+use crate::model::client::{contacted, host_of, is_loopback};
 use crate::model::{Command, Place, has_placeholder};
 use crate::rules::prelude::*;
 use crate::schema::selector::Selector;
 
 check!(probes / "liveness-checks-dependency", workload: check);
-
-/// These take their server as `-h HOST` or `--host HOST`.
-const DATABASE_CLIENTS: [&str; 10] = [
-    "pg_isready",
-    "psql",
-    "mysql",
-    "mysqladmin",
-    "mariadb",
-    "mariadb-admin",
-    "redis-cli",
-    "valkey-cli",
-    "mongo",
-    "mongosh",
-];
 
 fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
     for probe in workload.running_containers().filter_map(|container| Probe::find(container, Purpose::Liveness)) {
@@ -51,36 +37,6 @@ fn hosts<'a>(probe: Probe<'a>, unit: &Index<'a>) -> Vec<(&'a str, Place<'a>)> {
         Some(host_of(unit.variables(probe.container, &format!("${name}"), |it| it == name).last()?.value))
     });
     resolved.map(|host| (host, place)).collect()
-}
-
-/// The host or URL that a well-known client connects to.
-fn contacted<'a>(step: &Step<'a>) -> Option<&'a str> {
-    let (program, arguments) = step.call();
-    let url = || arguments.iter().copied().find(|word| word.contains("://") && !word.starts_with('-'));
-    let after = |option: &str| arguments.windows(2).find(|pair| pair[0] == option).map(|pair| pair[1]);
-    let joined = |start: &str| arguments.iter().find_map(|word| word.strip_prefix(start).filter(|it| !it.is_empty()));
-    match program {
-        // The URL then only fills in the request.
-        "curl" if ["--unix-socket", "--resolve", "--connect-to", "-x"].iter().any(|it| arguments.contains(it)) => None,
-        "curl" | "wget" => url().or(arguments.last().copied().filter(|word| word.starts_with('$'))),
-        "grpc_health_probe" | "grpc-health-probe" => joined("-addr=").or(joined("--addr=")).or(after("-addr")),
-        "nc" | "ncat" | "ping" => {
-            let is_host =
-                |word: &&str| !word.starts_with(['-', '/']) && !word.contains('>') && word.parse::<u32>().is_err();
-            arguments.iter().copied().find(is_host)
-        }
-        _ if DATABASE_CLIENTS.contains(&program) => {
-            after("-h").or(after("--host")).or(joined("--host=")).or(joined("-h")).or_else(url)
-        }
-        _ => None,
-    }
-}
-
-fn host_of(target: &str) -> &str {
-    let authority =
-        target.split_once("://").map_or(target, |(_, rest)| rest).split(['/', '?']).next().unwrap_or_default();
-    let address = authority.rsplit('@').next().unwrap_or_default();
-    if address.parse::<IpAddr>().is_ok() { address } else { address.split(':').next().unwrap_or_default() }
 }
 
 fn is_other(host: &str, workload: &Workload, unit: &Index) -> bool {

@@ -136,12 +136,6 @@ pub fn by_fault<'a, F: PartialEq>(
     })
 }
 
-/// Whether a connection to this host stays on the machine, or in the Pod, that opens it.
-pub fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
-    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|it| it.is_loopback() || it.is_unspecified())
-}
-
 /// Points at the same slip in the container's other probes.
 pub fn relate_ports(finding: &mut Finding, others: &[Probe]) {
     for (other, (_, place)) in others.iter().filter_map(|other| Some((other, other.port()?))) {

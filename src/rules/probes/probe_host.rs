@@ -1,11 +1,12 @@
-use super::probe::{Probe, by_fault, is_loopback};
+use super::probe::by_fault;
+use crate::rules::handler::host_fault;
 use crate::rules::prelude::*;
 
 check!(probes / "probe-host", workload: check);
 
-fn check(workload: &Workload, _: &Index, report: &mut Report) {
+fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     for container in workload.running_containers() {
-        for (fault, probe, others) in by_fault(container, |probe| fault(probe, workload)) {
+        for (fault, probe, others) in by_fault(container, |probe| host_fault(&probe.host()?, workload, unit)) {
             let Some(host) = probe.host() else { continue };
             let finding = report
                 .warning(host, format!("{} connects to {}, {fault}", probe.described(workload), *host))
@@ -17,17 +18,5 @@ fn check(workload: &Workload, _: &Index, report: &mut Report) {
                 finding.related(host, format!("the {other} does too"));
             }
         }
-    }
-}
-
-fn fault(probe: &Probe, workload: &Workload) -> Option<&'static str> {
-    let host = probe.host()?;
-    if is_loopback(&host) {
-        (workload.pod.host_network != Some(true)).then_some("which is the Node and not the Pod")
-    } else if host.contains("$(") {
-        Some("but variables are not expanded there")
-    } else {
-        (host.ends_with(".svc") || host.contains(".svc."))
-            .then_some("but the Node does not resolve the names of Services")
     }
 }

@@ -13,7 +13,7 @@ fn check(workload: &Workload, _: &Index, report: &mut Report) {
         let hook = at!(container.lifecycle?.post_start?.exec?).and_then(Command::of_action);
         if let Some(slip) = hook.and_then(|command| Slip::find(&command, workload)) {
             slip.report(&format!("the postStart hook of container {} in {workload}", container.name), report)
-                .symptom("the hook fails, so the kubelet kills the container: FailedPostStartHook");
+                .symptom(super::FAILED_HOOK);
         }
     }
 }

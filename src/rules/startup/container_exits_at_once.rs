@@ -1,5 +1,6 @@
 use k8s_openapi::api::core::v1::Container;
 
+use crate::model::shell::{Joint, Step};
 use crate::model::{Command, Image, Place};
 use crate::rules::prelude::*;
 
@@ -29,11 +30,20 @@ fn why_brief(container: At<'_, Container>) -> Option<(Place<'_>, &'static str)> 
         return (is_distribution && !has_input).then(|| (at!(container.image).place, "its image only starts a shell"));
     };
     let (steps, place) = command.steps();
+    if command.is_whole && !has_input && command.shell() == Some(command.words.len() - 1) {
+        return Some((place, "its command only starts a shell"));
+    }
     let is_brief = |(program, arguments): (&str, &[&str])| {
         BRIEF_PROGRAMS.contains(&program) && (program != "env" || arguments.is_empty())
     };
     // A substitution or a here-document may hide more commands.
     let is_plain = !["$(", "`", "<<"].iter().any(|mark| place.text().unwrap_or_default().contains(mark));
-    let ends = is_plain && !steps.is_empty() && steps.iter().all(|step| is_brief(step.call()));
-    (ends && (command.is_whole || is_distribution)).then_some((place, "its command does one short task"))
+    let is_detached = |step: &Step| step.after == Joint::Background && step.depth == 0;
+    let ends = is_plain && steps.iter().all(|step| is_brief(step.call()) || is_detached(step));
+    let reason = match steps.iter().any(is_detached) {
+        true => "its shell puts the program in the background, and does not wait for it",
+        false if steps.is_empty() => "its script is empty",
+        false => "its command does one short task",
+    };
+    (ends && (command.is_whole || is_distribution)).then_some((place, reason))
 }

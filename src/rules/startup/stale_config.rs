@@ -1,8 +1,8 @@
 use foldhash::HashSet;
 
-use super::mounts::sub_path;
 use crate::index::Config;
 use crate::model::{ConfigReference, ConfigUse, Place};
+use crate::predict::container::sub_path;
 use crate::rules::prelude::*;
 use crate::support::wording;
 

@@ -2,7 +2,7 @@ use foldhash::{HashMap, HashSet};
 use k8s_openapi::api::core::v1::{Container, EnvVar};
 
 use crate::diagnostic::Severity;
-use crate::model::{Command, variable_references};
+use crate::model::{Command, shell_references, variable_references};
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 
@@ -58,6 +58,7 @@ impl<'a> Scope<'_, 'a> {
         let container = self.container;
         for (position, variable) in at!(container.env).items().enumerate() {
             let Some(value) = at!(variable.value?) else { continue };
+            self.check_search_path(position, variable, value, report);
             for name in variable_references(value.value) {
                 match self.defined.get(name).copied() {
                     Some((defined_at, later)) if defined_at > position && !self.may_be_imported(name) => {
@@ -72,6 +73,25 @@ impl<'a> Scope<'_, 'a> {
                     _ => self.check_reference(name, value, report),
                 }
             }
+        }
+    }
+
+    /// The value replaces the image's own, to which it cannot refer.
+    fn check_search_path(&self, position: usize, variable: At<EnvVar>, value: At<String>, report: &mut Report) {
+        if variable.name != "PATH" {
+            return;
+        }
+        let has_earlier = || self.defined["PATH"].0 < position || self.may_be_imported("PATH");
+        let is_left = |folder: &str| matches!(folder, "$PATH" | "${PATH}") || (folder == "$(PATH)" && !has_earlier());
+        if value.split(':').any(is_left) && !value.split(':').any(|folder| matches!(folder, "/bin" | "/usr/bin")) {
+            report
+                .warning(
+                    value,
+                    format!("variable PATH of {} refers to the image's PATH, and replaces it", self.owner()),
+                )
+                .label("the image's variables are not expanded")
+                .symptom("the image's programs are not found: `executable file not found in $PATH`")
+                .help("list every folder, as in `/app:/usr/local/bin:/usr/bin:/bin`");
         }
     }
 
@@ -133,10 +153,4 @@ impl<'a> Scope<'_, 'a> {
 
 fn literal_symptom(name: &str) -> String {
     format!("the program gets the text $({name}) instead of a value")
-}
-
-/// The names in `$NAME` and `${NAME}`.
-fn shell_references(text: &str) -> impl Iterator<Item = &str> {
-    let after_signs = text.split('$').skip(1).map(|rest| rest.strip_prefix('{').unwrap_or(rest));
-    after_signs.filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next())
 }

@@ -1,3 +1,5 @@
+use k8s_openapi::api::core::v1::PodDNSConfig;
+
 use crate::predict::network::calls;
 use crate::rules::prelude::*;
 
@@ -9,6 +11,9 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
     let (cause, why) = match pod.dns_policy.as_deref() {
         Some("Default") => (at!(pod.dns_policy).place, "`Default` is the Node's resolver"),
         None | Some("ClusterFirst") if is_on_host => (at!(pod.host_network).place, "so it uses the Node's resolver"),
+        Some("None") if pod.dns_config.as_ref().is_some_and(|config| !may_reach_cluster_dns(config)) => {
+            (at!(pod.dns_policy).place, "so it uses only the servers of `dnsConfig`")
+        }
         _ => return,
     };
     let is_aliased = |host: &str| {
@@ -25,4 +30,14 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
         .symptom("the Pods start, and every lookup of the name fails with \"no such host\"")
         .confirm(workload.object.kubectl("exec").word(format_args!("{kind}/{name}")).then("-- cat /etc/resolv.conf"))
         .help(format!("set `dnsPolicy: {policy}`"));
+}
+
+/// Installers give the cluster's DNS the tenth address of a range, and a cache on the Node a link-local one.
+fn may_reach_cluster_dns(config: &PodDNSConfig) -> bool {
+    let is_of_cluster = |server: &String| {
+        [".10", "::a"].iter().any(|end| server.ends_with(end))
+            || ["169.254.", "127.", "$"].iter().any(|start| server.starts_with(start))
+    };
+    config.nameservers.iter().flatten().any(is_of_cluster)
+        || config.searches.iter().flatten().any(|domain| domain.contains("svc.") || domain.contains("cluster."))
 }

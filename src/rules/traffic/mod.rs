@@ -5,6 +5,7 @@ mod backend_service_missing;
 mod blocked;
 mod class_missing;
 mod cluster_name_unresolvable;
+mod host_port_ignored;
 mod ingress_nginx_retired;
 mod ingress_path_duplicate;
 mod listener_conflict;

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use memchr::memmem::Finder;
 
 use crate::index::Absence;
-use crate::predict::network::{Call, Setting, calls_in, service_ports};
+use crate::predict::network::{Call, Port, Setting, calls_in, first_declaring, pod_port, selected_pods, service_ports};
 use crate::rules::prelude::*;
 use crate::rules::{Check, Run};
 use crate::support::spelling;
@@ -62,6 +62,7 @@ fn check_settings(settings: Vec<Setting>, caller: &Object, unit: &Index, report:
         let is_telling = call.qualified_name().is_some() || !call.setting.is_bulk;
         if is_telling && seen.insert((call.host, call.port)) {
             check_port(&call, report);
+            check_headless_port(&call, unit, report);
             check_name(&call, unit, report);
         }
     }
@@ -85,6 +86,27 @@ fn check_port(call: &Call, report: &mut Report) -> Option<()> {
             .related(service.place.key("spec").key("ports"), format!("its ports: {ports}"))
             .symptom("the name resolves, but connections time out or are refused")
             .help("use one of the Service's own ports, not that of its Pods");
+    }
+    Some(())
+}
+
+/// No proxy stands between a client and the Pods of a headless Service, so nothing turns `port` into `targetPort`.
+fn check_headless_port(call: &Call, unit: &Index, report: &mut Report) -> Option<()> {
+    let (service, called) = (call.service.filter(|service| service.is_headless())?, call.port?);
+    let (port, workloads) = (call.service_port()?, selected_pods(unit, service));
+    let target = pod_port(&workloads.first()?, port.target(), port.protocol()).filter(|target| *target != called)?;
+    let is_declared = |number| first_declaring(&workloads, Port::Number(number), port.protocol()).is_some();
+    let is_whole = !call.setting.is_bulk || call.setting.text.contains(&format!("{}:{called}", call.host));
+    if is_whole && is_declared(target) && !is_declared(called) {
+        report
+            .warning(
+                call.setting.place,
+                format!("{} is called on port {called}, but {service} is headless and maps no ports", call.host),
+            )
+            .label("the name leads straight to the Pods")
+            .related(port.target_place(), format!("the Pods listen on {target}"))
+            .symptom("the name resolves, but connections are refused")
+            .help(format!("call port {target}, or remove `clusterIP: None`"));
     }
     Some(())
 }

@@ -1,13 +1,18 @@
+use std::sync::Arc;
+
+use foldhash::HashSet;
 use k8s_openapi::api::core::v1::{Service, ServicePort};
 
 use crate::diagnostic::Severity;
+use crate::index::Selection;
 use crate::model::has_placeholder;
 use crate::predict::network::{
-    Port, declared_ports, endpoints_command, first_declaring, pod_port, selected_pods, service_ports,
+    Port, backends_to, declared_ports, endpoints_command, first_declaring, pod_port, selected_pods, service_ports,
 };
 use crate::rules::Finding;
 use crate::rules::prelude::*;
-use crate::support::spelling::closest;
+use crate::support::limits;
+use crate::support::spelling::{closest, slips};
 use crate::support::wording::listed;
 
 check!(traffic / "target-port-name", object: check);
@@ -31,21 +36,38 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
             report.unknown(service.object(), format_args!("port {name} is filled in later; check the running Pods"));
             continue;
         }
-        let may_be_served = workloads.any("with a sidecar", asks_for_sidecar)
+        let may_be_served = workloads.any("with a sidecar", Workload::asks_for_injection)
             || workloads.answer(format_args!("{name}/{} elsewhere", port.protocol()), || {
                 unit.matching_elsewhere(service.object().namespace(), selector).any(|other| has_it(&other))
             });
         let finding = describe(service, port, name, &first, report);
         finding.at_most(if may_be_served { Severity::Warning } else { Severity::Error });
-        finding.rests_on_all(&workloads);
+        finding.at_most(weight(service, port, name, &workloads, unit)).rests_on_all(&workloads);
     }
 }
 
-/// Some webhook other than a known mesh's may add a container that has the port.
-fn asks_for_sidecar(workload: &Workload) -> bool {
-    let maps = workload.pod_metadata.into_iter().flat_map(|it| [&it.value.annotations, &it.value.labels]);
-    let is_mesh = |key: &str| key.starts_with("sidecar.istio.io/") || key.starts_with("linkerd.io/");
-    maps.flatten().flat_map(|map| map.keys()).any(|key| key.contains("inject") && !is_mesh(key))
+/// Charts often list a port that only some setting opens. The Service works, as long as nothing asks for that one.
+fn weight(service: At<Service>, port: At<ServicePort>, name: &str, workloads: &Selection, unit: &Index) -> Severity {
+    let is_served = |other: &At<ServicePort>| match other.target() {
+        Port::Number(_) => true,
+        named => first_declaring(workloads, named, other.protocol()).is_some(),
+    };
+    // The name of a headless Service leads to its Pods, whatever its ports.
+    if !service.is_headless() && !service_ports(service).take(limits::COMPARED_ENTRIES).any(|other| is_served(&other)) {
+        return Severity::Error;
+    }
+    let routed = unit.remember(format_args!("routed ports of {:?}", service.object().id), || {
+        let backends = backends_to(unit, service);
+        Arc::new(HashSet::from_iter(backends.iter().filter_map(|backend| Some(backend.service_port(service)?.port))))
+    });
+    let is_targeted = |own: &str| service_ports(service).any(|other| other.target() == Port::Name(own));
+    let declared = workloads.first().into_iter().flat_map(|workload| declared_ports(&workload));
+    let mut names = declared.take(limits::COMPARED_ENTRIES).filter_map(|declared| declared.value.name.as_deref());
+    match routed.contains(&port.port) {
+        true => Severity::Error,
+        false if names.any(|own| own == name || (slips(name, own).is_some() && !is_targeted(own))) => Severity::Warning,
+        false => Severity::Note,
+    }
 }
 
 fn describe<'r>(

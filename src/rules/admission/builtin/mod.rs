@@ -42,6 +42,7 @@ mod updates;
 mod misreading;
 
 pub use misreading::Misreading;
+pub use volumes::FIRST_WITH_IMAGES;
 
 use self::form::Form;
 use self::review::Review;
