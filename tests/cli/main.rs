@@ -15,6 +15,7 @@ mod kustomize;
 mod layers;
 mod live;
 mod long_lists;
+mod node;
 mod operators;
 mod passwords;
 mod placement;

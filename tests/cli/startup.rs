@@ -115,7 +115,7 @@ fn mounts_are_compared_with_the_files_of_their_volume() {
         ("volumeMounts: [{name: all, mountPath: /run/secrets}]", "warning mount-conflict"),
         (
             "volumeMounts: [{name: all, mountPath: /a}, {name: one, mountPath: /a/b, subPath: run.sh}]",
-            "warning mount-conflict",
+            "error mount-conflict",
         ),
         ("volumeMounts: [{name: all, mountPath: /a}, {name: one, mountPath: /a/b}]", ""),
         ("command: [/app/server], volumeMounts: [{name: one, mountPath: /app}]", "error mounted-command"),
