@@ -51,7 +51,7 @@ impl<'a> Failure<'a> {
                     .or_else(|| malformed(&file, access.verb, unit))?,
                 _ => return None,
             };
-            if !(access.is_fatal && command.is_whole) {
+            if !(access.is_fatal && access.is_reached && command.is_whole) {
                 obstacle.severity = Severity::Warning;
             }
             let sources = mount.content().map(|content| content.places.clone()).unwrap_or_default();

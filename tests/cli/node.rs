@@ -16,7 +16,8 @@ fn only_the_steps_of_a_script_that_always_run_are_judged() {
     };
     let rows = [
         ("set -e\n/app/run.sh\nserve", "error mounted-command"),
-        ("prepare && /app/run.sh && serve", "error mounted-command"),
+        ("echo starting && /app/run.sh && serve", "error mounted-command"),
+        ("serve; /app/run.sh", "warning mounted-command"),
         ("/app/run.sh; serve", "warning mounted-command"),
         ("/app/run.sh && serve || serve", ""),
         ("if [ -x /app/run.sh ]; then /app/run.sh; fi; serve", ""),

@@ -7,6 +7,8 @@ use crate::support::limits;
 
 /// These run the file that is their first argument.
 const INTERPRETERS: [&str; 8] = ["python", "python2", "python3", "node", "ruby", "perl", "php", "pwsh"];
+const BRIEF: [&str; 12] =
+    ["set", "cd", "export", "echo", "printf", "cp", "mv", "ln", "mkdir", "touch", "chmod", "chown"];
 /// What follows one of these and `&&` is meant to run only sometimes.
 const TESTS: [&str; 10] = ["[", "[[", "test", "!", "command", "which", "type", "grep", "ls", "stat"];
 
@@ -33,6 +35,8 @@ pub struct Access<'a> {
     pub place: Place<'a>,
     /// If it fails, so does the whole command.
     pub is_fatal: bool,
+    /// All that runs before it is known to end.
+    pub is_reached: bool,
     /// Nothing runs before it.
     pub is_first: bool,
 }
@@ -48,7 +52,14 @@ pub fn accesses<'a>(command: &Command<'a>, working_dir: Option<&str>) -> Vec<Acc
         let access = |(verb, written): (Verb, &str)| {
             let place = words.iter().find(|word| word.as_str() == written)?.place;
             let verb = if verb == Verb::Run && start == 0 { Verb::Start } else { verb };
-            Some(Access { verb, path: resolve(written, working_dir)?, place, is_fatal: true, is_first: true })
+            Some(Access {
+                verb,
+                path: resolve(written, working_dir)?,
+                place,
+                is_fatal: true,
+                is_reached: true,
+                is_first: true,
+            })
         };
         return operands(&step.words).into_iter().take(limits::COMPARED_ENTRIES).filter_map(access).collect();
     };
@@ -61,7 +72,7 @@ fn in_script<'a>(command: &Command<'a>, mut working_dir: Option<&str>, mut stops
     // The steps end at a here-document, and the script goes on.
     let is_read_whole = !place.text().unwrap_or_default().contains("<<");
     let last_chain = steps.iter().rposition(|step| step.before != Joint::And).unwrap_or(0);
-    let (mut accesses, mut is_guarded, mut is_first) = (Vec::new(), false, true);
+    let (mut accesses, mut is_guarded, mut is_reached, mut is_first) = (Vec::new(), false, true, true);
     for (position, step) in steps.iter().enumerate().take(limits::COMPARED_ENTRIES) {
         let (program, arguments) = step.call();
         let replaces_shell =
@@ -75,7 +86,7 @@ fn in_script<'a>(command: &Command<'a>, mut working_dir: Option<&str>, mut stops
                 || (stops_at_failure && step.after == Joint::Sequence);
             let words = &step.words[usize::from(replaces_shell)..];
             for (verb, written) in operands(words).into_iter().chain(redirections(words)) {
-                let access = |path| Access { verb, path, place, is_fatal, is_first };
+                let access = |path| Access { verb, path, place, is_fatal, is_reached, is_first };
                 accesses.extend(resolve(written, working_dir).map(access));
             }
         }
@@ -89,6 +100,7 @@ fn in_script<'a>(command: &Command<'a>, mut working_dir: Option<&str>, mut stops
             _ => {}
         }
         is_guarded |= TESTS.contains(&program);
+        is_reached &= BRIEF.contains(&program) || step.words[0].contains('=') && step.words.len() == 1;
         is_first &= program == "set";
     }
     accesses

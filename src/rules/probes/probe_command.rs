@@ -10,17 +10,17 @@ use crate::rules::{Finding, handler};
 check!(probes / "probe-command", workload: check);
 
 enum Fault<'a> {
-    InWords(Slip<'a>),
-    InProgram(Failure<'a>),
-    InData((Refusal<'a>, Place<'a>)),
+    Words(Slip<'a>),
+    Program(Failure<'a>),
+    Data((Refusal<'a>, Place<'a>)),
 }
 
 impl Fault<'_> {
     fn report<'r>(self, subject: &str, report: &'r mut Report) -> &'r mut Finding {
         match self {
-            Self::InWords(slip) => slip.report(subject, report),
-            Self::InProgram(failure) => failure.report(subject, report),
-            Self::InData((refusal, place)) => refusal.report(place, subject, report),
+            Self::Words(slip) => slip.report(subject, report),
+            Self::Program(failure) => failure.report(subject, report),
+            Self::Data((refusal, place)) => refusal.report(place, subject, report),
         }
     }
 }
@@ -28,16 +28,16 @@ impl Fault<'_> {
 fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
     for container in workload.running_containers() {
         let fault_in = |command: &Command<'a>| {
-            let in_program = || Failure::find(command, container, false, workload, unit).map(Fault::InProgram);
-            let in_data = || Refusal::find(command, container, workload, unit).map(Fault::InData);
-            Slip::find(command, workload).map(Fault::InWords).or_else(in_program).or_else(in_data)
+            let in_program = || Failure::find(command, container, false, workload, unit).map(Fault::Program);
+            let in_data = || Refusal::find(command, container, workload, unit).map(Fault::Data);
+            Slip::find(command, workload).map(Fault::Words).or_else(in_program).or_else(in_data)
         };
         let fault_of = |Probe { spec, .. }: Probe<'a>| {
             let command = Command::of_action(at!(spec.exec?)?)?;
             let slip = || {
                 handler::in_variables(&command, container, true, unit).or_else(|| slow(&command, spec.timeout_seconds))
             };
-            fault_in(&command).or_else(|| slip().map(Fault::InWords))
+            fault_in(&command).or_else(|| slip().map(Fault::Words))
         };
         let faulty_action = |probe: &_| fault_of(*probe).map(|_| &probe.spec.value.exec);
         for (_, probe, others) in by_fault(container, faulty_action) {

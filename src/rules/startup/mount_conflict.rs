@@ -2,6 +2,7 @@ use k8s_openapi::api::core::v1::{Container, ServiceAccount};
 
 use super::START_ERROR;
 use crate::diagnostic::Severity::{self, Error, Warning};
+use crate::model::has_placeholder;
 use crate::model::shell::base_name;
 use crate::model::well_known::{PROGRAM_FOLDERS, is_usual_file, is_usual_folder};
 use crate::predict::container::{Entry, Mount, Mounts, path};
@@ -66,8 +67,10 @@ fn check<'a>(workload: &Workload<'a>, unit: &Index<'a>, report: &mut Report) {
             for place in involved.filter_map(Mount::content).flat_map(|content| &content.places) {
                 finding.rests_on(place.object);
             }
-            // A sandbox such as gVisor or Kata sets up mounts in its own way.
-            if workload.pod.runtime_class_name.is_some() {
+            // A sandbox such as gVisor or Kata sets up mounts in its own way, and a privileged container its devices.
+            let is_privileged =
+                container.security_context.as_ref().is_some_and(|context| context.privileged == Some(true));
+            if workload.pod.runtime_class_name.is_some() || (is_privileged && mount.path == "/dev") {
                 finding.at_most(Warning);
             }
         }
@@ -82,7 +85,7 @@ fn with_runtime<'c, 'm, 'a>(mount: &Mount) -> Option<Conflict<'c, 'm, 'a>> {
     let is_listed = |list: &str, name| list.split_whitespace().any(|listed| listed == name);
     let (severity, problem) = match &*mount.path {
         "" => (severity, "which is the container's root"),
-        "/proc" if host_path.is_some_and(|source| source.contains("proc")) => return None,
+        "/proc" if host_path.is_some_and(|source| source.contains("proc") || has_placeholder(source)) => return None,
         "/proc" => (Error, "where the runtime allows only the kernel's own files"),
         "/dev" if mount.is_config() || mount.starts_empty() => {
             (Error, "which hides the devices that the runtime needs")

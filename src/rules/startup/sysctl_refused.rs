@@ -21,10 +21,7 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
                 .symptom(FORBIDDEN)
                 .help("set it on the Node, or from a privileged init container");
         } else if !SAFE_SYSCTLS.iter().any(is_safe) {
-            // Nodes that allow more are usually set apart.
-            let picks_nodes = pod.node_selector.iter().flatten().any(|(key, _)| !key.starts_with("kubernetes.io/"))
-                || pod.affinity.as_ref().is_some_and(|affinity| affinity.node_affinity.is_some());
-            let severity = if picks_nodes { Severity::Note } else { Severity::Warning };
+            let severity = if expects_prepared_nodes(workload) { Severity::Note } else { Severity::Warning };
             report
                 .add(severity, name, format!("{workload} sets sysctl {}, which a kubelet forbids by default", *name))
                 .symptom(FORBIDDEN)
@@ -36,6 +33,16 @@ fn check(workload: &Workload, unit: &Index, report: &mut Report) {
                 .help(format!("write {form}"));
         }
     }
+}
+
+/// Nodes that allow more are usually set apart, or set up for a network agent such as a VPN.
+fn expects_prepared_nodes(workload: &Workload) -> bool {
+    let pod = workload.pod;
+    let contexts = pod.containers.iter().filter_map(|container| container.security_context.as_ref());
+    let mut added = contexts.filter_map(|context| context.capabilities.as_ref()?.add.as_ref()).flatten();
+    pod.node_selector.iter().flatten().any(|(key, _)| !key.starts_with("kubernetes.io/"))
+        || pod.affinity.as_ref().is_some_and(|affinity| affinity.node_affinity.is_some())
+        || added.any(|capability| capability == "NET_ADMIN")
 }
 
 /// What the value of a safe sysctl has to look like, if it does not.
