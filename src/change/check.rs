@@ -67,7 +67,7 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
         precede(&mut inputs, previous, regressions);
     }
     let diagnosis = diagnose(&inputs, &tree, options);
-    let Diagnosis { mut diagnostics, suppressed, unchecked_objects, secrets } = diagnosis;
+    let Diagnosis { mut diagnostics, suppressed, unchecked_objects, unjudged_objects, secrets } = diagnosis;
 
     let records = if baseline.is_some() || base.is_some() { pairing::records(&diagnostics, &tree) } else { Vec::new() };
     let coverage = Coverage::new(&inputs, &tree, options);
@@ -101,7 +101,7 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
         preexisting,
         baselined,
         gone_from_baseline,
-        ..Summary::new(&inputs, &diagnostics, &unchecked_objects, options)
+        ..Summary::new(&inputs, &diagnostics, &unchecked_objects, &unjudged_objects, options)
     };
     diagnostics.retain(|diagnostic| options.lists(diagnostic));
     let outcome = Outcome {

@@ -16,6 +16,8 @@ pub struct Diagnosis {
     pub suppressed: Vec<Diagnostic>,
     /// Custom resources whose CRD is not at hand.
     pub unchecked_objects: Vec<ObjectId>,
+    /// Objects that some policy could not judge.
+    pub unjudged_objects: Vec<ObjectId>,
     pub secrets: Secrets,
 }
 
@@ -23,6 +25,7 @@ pub fn diagnose(inputs: &Inputs, tree: &FileTree, options: &Options) -> Diagnosi
     let world = inputs.world(options, tree.sources);
     let mut reports = run::Checks::new(false, options).run_on_all(&world);
     let unchecked_objects = reports.iter_mut().flat_map(|report| report.unchecked_objects.drain(..)).collect();
+    let unjudged_objects = reports.iter_mut().flat_map(|report| report.unjudged_objects.drain(..)).collect();
     let mut findings = cascade::keep_causes(reports.into_iter().flat_map(|report| report.findings).collect(), &world);
     findings.retain(|finding| !cascade::rests_on_unknown_value(finding, &world));
     findings.retain(|Finding { diagnostic, .. }| {
@@ -49,5 +52,5 @@ pub fn diagnose(inputs: &Inputs, tree: &FileTree, options: &Options) -> Diagnosi
     }
     diagnostics.retain_mut(|diagnostic| options.levels.apply(diagnostic, tree));
     let secrets = finish::make_printable(&mut diagnostics, inputs, tree.sources, options);
-    Diagnosis { diagnostics, suppressed: suppressions.into_dropped(), unchecked_objects, secrets }
+    Diagnosis { diagnostics, suppressed: suppressions.into_dropped(), unchecked_objects, unjudged_objects, secrets }
 }

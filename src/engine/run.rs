@@ -164,6 +164,7 @@ fn report_panic(report: &mut Report, object: &Object, panic: &str) {
 fn join(mut earlier: Report, mut later: Report) -> Report {
     earlier.findings.append(&mut later.findings);
     earlier.unchecked_objects.append(&mut later.unchecked_objects);
+    earlier.unjudged_objects.append(&mut later.unjudged_objects);
     if let (Some(all), Some(more)) = (&mut earlier.observations, later.observations) {
         all.extend(more);
     }

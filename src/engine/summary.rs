@@ -27,6 +27,8 @@ pub struct Summary {
     pub unresolved_references: usize,
     /// Custom resources whose CRD is not at hand.
     pub unchecked_objects: usize,
+    /// Objects that some policy could not judge.
+    pub unjudged_objects: usize,
     pub skipped_files: usize,
     /// The first [`limits::LISTED_GAPS`].
     pub partly_checked: Vec<PartlyChecked>,
@@ -50,7 +52,13 @@ pub struct PartlyChecked {
 }
 
 impl Summary {
-    pub fn new(inputs: &Inputs, diagnostics: &[Diagnostic], unchecked: &[ObjectId], options: &Options) -> Self {
+    pub fn new(
+        inputs: &Inputs,
+        diagnostics: &[Diagnostic],
+        unchecked: &[ObjectId],
+        unjudged: &[ObjectId],
+        options: &Options,
+    ) -> Self {
         let count = |severity| diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
         let scope = &inputs.scope;
         let mut summary = Self {
@@ -63,6 +71,7 @@ impl Summary {
             ..Self::default()
         };
         let unchecked: HashSet<&ObjectId> = unchecked.iter().collect();
+        let unjudged: HashSet<&ObjectId> = unjudged.iter().collect();
         let (mut files, mut deployed) = (HashSet::default(), HashSet::default());
         for Member { position, unit, objects } in inputs.members() {
             let interest = scope.interest(position);
@@ -75,6 +84,7 @@ impl Summary {
             for object in objects.iter().filter(|object| scope.includes(object.id)) {
                 summary.objects += 1;
                 summary.unchecked_objects += usize::from(unchecked.contains(&object.id));
+                summary.unjudged_objects += usize::from(unjudged.contains(&object.id));
             }
             summary.partly_checked_count += unit.gaps.len();
             for gap in &unit.gaps {

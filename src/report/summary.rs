@@ -134,6 +134,9 @@ pub fn line(outcome: &Outcome) -> String {
         line +=
             &format!(". Left {} unchecked for lack of a CRD", counted(summary.unchecked_objects, "custom resource"));
     }
+    if summary.unjudged_objects > 0 {
+        line += &format!(". Some policy could not judge {}", counted(summary.unjudged_objects, "object"));
+    }
     if summary.skipped_files > 0 {
         line += &format!(". Skipped {} (`kubeseer files` says why)", counted(summary.skipped_files, "file"));
     }

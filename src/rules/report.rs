@@ -23,6 +23,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Custom resources whose CRD is not at hand.
     pub unchecked_objects: Vec<ObjectId>,
+    /// Objects of which some policy could not tell whether it admits them.
+    pub unjudged_objects: Vec<ObjectId>,
     /// Collected only for a trace.
     pub observations: Option<Vec<Observation>>,
 }
@@ -33,6 +35,7 @@ impl Report {
             rule: &INTERNAL_ERROR,
             findings: Vec::new(),
             unchecked_objects: Vec::new(),
+            unjudged_objects: Vec::new(),
             observations: is_tracing.then(Vec::new),
         }
     }

@@ -3,10 +3,10 @@
 use base64::Engine;
 
 use super::builtin::{Form, Type};
-use super::cel::UNKNOWN;
+use super::cel::{SENT_NULL, UNKNOWN};
 use super::{Expected, Resource};
 use crate::schema::quantity::Amount;
-use crate::yaml::{Dialect, Entry, Node};
+use crate::yaml::{Dialect, Entry, Node, ScalarKind};
 
 /// The path of a field, through lists and through mappings that exist, and its default. `{}` is an empty mapping.
 type Defaults = &'static [(&'static str, &'static str)];
@@ -201,6 +201,11 @@ pub fn as_stored(node: &Node, resource: &Resource) -> Node {
     match resource.kind() {
         "Job" => default_job(&mut stored),
         "Secret" => default_secret(&mut stored),
+        // Go does not leave out this field when it is empty.
+        "ClusterRole" | "Role" if stored.get("rules").is_none() => {
+            let null = Node::Scalar { span: node.span(), kind: ScalarKind::Null, plain: true, text: SENT_NULL.into() };
+            stored.set("rules", node.get("rules").cloned().unwrap_or(null));
+        }
         _ => {}
     }
     stored

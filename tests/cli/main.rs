@@ -12,6 +12,7 @@ mod gates;
 mod growth;
 mod helm;
 mod kustomize;
+mod kyverno;
 mod layers;
 mod live;
 mod long_lists;

@@ -14,9 +14,19 @@ fn lists(words: &Words, wanted: &str) -> bool {
     words.iter().flatten().any(|word| word == wanted || word == "*")
 }
 
+fn is_plural_of(resource: &str, kind: &str) -> bool {
+    let kind = kind.to_ascii_lowercase();
+    matches!(resource.strip_prefix(&kind), Some("s" | "es"))
+        || kind.strip_suffix('y').is_some_and(|stem| resource.strip_suffix("ies") == Some(stem))
+}
+
 impl Request<'_> {
     fn is_within(&self, [operations, groups, versions, resources]: [&Words; 4], scope: Option<&str>) -> bool {
-        let is_resource = |it: &String| [self.plural, "*"].contains(&it.strip_suffix("/*").unwrap_or(it));
+        let is_resource = |written: &String| match written.strip_suffix("/*").unwrap_or(written) {
+            "*" => true,
+            resource if self.plural.is_empty() => is_plural_of(resource, self.kind()),
+            resource => resource == self.plural,
+        };
         resources.iter().flatten().any(is_resource)
             && lists(groups, self.group)
             && lists(versions, self.version)
@@ -28,7 +38,7 @@ impl Request<'_> {
         self.is_within([&rule.operations, &rule.api_groups, &rule.api_versions, &rule.resources], rule.scope.as_deref())
     }
 
-    fn matches_any(&self, rules: &Option<Vec<NamedRuleWithOperations>>) -> bool {
+    pub fn matches_any(&self, rules: &Option<Vec<NamedRuleWithOperations>>) -> bool {
         rules.iter().flatten().any(|rule| {
             let names = rule.resource_names.as_deref().unwrap_or_default();
             self.is_within(

@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::pod;
-use crate::fleet::Apply;
+use crate::fleet::{Apply, UnitKind};
 use crate::index::{Index, gateway_kind};
 use crate::model::{Controller, LAST_APPLIED, Object, Workload};
-use crate::schema::cel::{UNKNOWN, Val};
+use crate::predict::network::{NAME_LABEL, namespace_definition};
+use crate::schema::cel::{Evaluation, Failure, UNKNOWN, Val};
 use crate::schema::{self, Resource, fill};
 use crate::yaml::Node;
 
@@ -21,6 +22,7 @@ const SET_BY_SERVER: [(&str, &str); 8] = [
     ("metadata.finalizers", UNKNOWN),
 ];
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// What is written: the object itself, or the workload whose controller asks for a Pod.
     pub object: &'a Object,
@@ -28,23 +30,26 @@ pub struct Request<'a> {
     pub old: Option<&'a Object>,
     pub group: &'a str,
     pub version: &'a str,
+    /// Empty for a custom resource whose CRD is not at hand.
     pub plural: &'a str,
     pub is_namespaced: bool,
 }
 
 impl<'a> Request<'a> {
-    /// `None` for the kinds that configure admission, which it leaves alone, and for those whose plural is not known.
+    /// `None` for the kinds that configure admission, which it leaves alone.
     pub fn of(object: &'a Object, unit: &Index<'a>) -> Option<Self> {
-        let endpoint = unit.endpoint(object).filter(|_| object.group != "admissionregistration.k8s.io")?;
-        Some(Self {
+        let endpoint = unit.endpoint(object);
+        let request = Self {
             object,
             pod_of: None,
             old: unit.existing(object),
             group: &object.group,
             version: object.api_version.rsplit('/').next()?,
-            plural: endpoint.plural,
-            is_namespaced: endpoint.is_namespaced,
-        })
+            plural: endpoint.as_ref().map_or("", |endpoint| endpoint.plural),
+            is_namespaced: endpoint.as_ref().map_or(!object.is_cluster_scoped, |endpoint| endpoint.is_namespaced),
+        };
+        let is_served = endpoint.is_some() || object.group.contains('.');
+        (is_served && object.group != "admissionregistration.k8s.io").then_some(request)
     }
 
     /// The creation of one of its Pods.
@@ -65,6 +70,10 @@ impl<'a> Request<'a> {
     pub fn all(object: &'a Object, unit: &Index<'a>) -> impl Iterator<Item = Self> {
         let runs_pods = |it: &Workload<'a>| !matches!(it.controller, Controller::Pod) && unit.pod_count(it).most > 0;
         Self::of(object, unit).into_iter().chain(Workload::of(object).filter(runs_pods).map(Self::for_pod))
+    }
+
+    pub fn kind(&self) -> &'a str {
+        if self.pod_of.is_some() { "Pod" } else { &self.object.kind }
     }
 
     pub fn operation(&self) -> &'static str {
@@ -89,8 +98,8 @@ impl<'a> Request<'a> {
     /// The variable `request`.
     pub fn attributes(&self, unit: &Index) -> Node {
         let (group, version) = (self.group, self.version);
-        let kind = json!({"group": group, "version": version, "kind": if self.pod_of.is_some() { "Pod" } else { &self.object.kind }});
-        let resource = json!({"group": group, "version": version, "resource": self.plural});
+        let kind = json!({"group": group, "version": version, "kind": self.kind()});
+        let resource = json!({"group": group, "version": version, "resource": if self.plural.is_empty() { UNKNOWN } else { self.plural }});
         let user = unit.options.user.as_ref().filter(|_| self.pod_of.is_none());
         let user = user.map(
             |name| json!({"username": name, "groups": unit.options.all_groups(), "uid": UNKNOWN, "extra": UNKNOWN}),
@@ -107,10 +116,44 @@ impl<'a> Request<'a> {
     }
 }
 
+/// The variables that are the same for every policy.
+pub struct Inputs {
+    pub object: Seen,
+    pub old: Option<Seen>,
+    pub request: Node,
+    namespace: Option<Seen>,
+    is_namespaced: bool,
+}
+
+impl Inputs {
+    pub fn new(request: &Request, unit: &Index) -> Self {
+        let namespace = request.object.namespace().and_then(|name| namespace_definition(unit, name));
+        let by_name = || {
+            let known = json!({"metadata": {"name": request.object.namespace().filter(|_| request.is_namespaced)?}});
+            Some(Seen { node: Node::from_json(&known, request.object.node.span()), has_known_defaults: false })
+        };
+        Self {
+            object: request.seen(unit),
+            old: request.old.map(|old| Seen::of(old, unit)),
+            request: request.attributes(unit),
+            namespace: namespace.map(|namespace| Seen::of(namespace, unit)).or_else(by_name),
+            is_namespaced: request.is_namespaced,
+        }
+    }
+
+    pub fn bind<'v>(&'v self, run: &mut Evaluation<'v>) {
+        run.bind("object", Ok(self.object.value()));
+        run.bind("oldObject", Ok(self.old.as_ref().map_or(Val::NULL, Seen::value)));
+        run.bind("request", Ok(Val::Tree(&self.request, None)));
+        let namespace = self.namespace.as_ref().map(Seen::value).or((!self.is_namespaced).then_some(Val::NULL));
+        run.bind("namespaceObject", namespace.ok_or_else(|| Failure::Unknown("its Namespace is not at hand".into())));
+    }
+}
+
 /// An object as an expression sees it.
 pub struct Seen {
     pub node: Node,
-    has_known_defaults: bool,
+    pub has_known_defaults: bool,
 }
 
 impl Seen {
@@ -126,21 +169,50 @@ impl Seen {
                 it.set("namespace", Node::string(object.namespace().unwrap_or(UNKNOWN), it.span()))
             });
         }
-        let mut add = |field: &str, key, value: &str| {
+        let mut add = |field: &str, key: &str, value: &str| {
             fill(&mut node, &[(field, "{}")]);
             node.for_each_at(field, &mut |map| map.set(key, Node::string(value, map.span())));
         };
         if object.is("", "Namespace") {
-            add("metadata.labels", crate::predict::network::NAME_LABEL, &object.name);
+            add("metadata.labels", NAME_LABEL, &object.name);
         }
         if unit.unit_of(object).apply != Apply::ServerSide && object.id.origin == unit.origin {
             add("metadata.annotations", LAST_APPLIED, "${copy}");
+        }
+        if object.id.origin == unit.origin {
+            for (field, key, value) in stamps(unit.unit_of(object).kind) {
+                if object.node.get_path(&["metadata", field, key]).is_none() {
+                    add(&format!("metadata.{field}"), key, value);
+                }
+            }
         }
         Self { node, has_known_defaults }
     }
 
     pub fn value(&self) -> Val<'_> {
         if self.has_known_defaults { Val::Tree(&self.node, None) } else { Val::Open(&self.node) }
+    }
+}
+
+/// What a deployer adds, or may add, to the metadata of all that it applies.
+fn stamps(kind: UnitKind) -> &'static [(&'static str, &'static str, &'static str)] {
+    match kind {
+        UnitKind::Flux => &[
+            ("labels", "kustomize.toolkit.fluxcd.io/name", "${name}"),
+            ("labels", "kustomize.toolkit.fluxcd.io/namespace", "${namespace}"),
+        ],
+        UnitKind::Argo => &[
+            ("labels", "app.kubernetes.io/instance", UNKNOWN),
+            ("annotations", "argocd.argoproj.io/tracking-id", UNKNOWN),
+        ],
+        UnitKind::Folder | UnitKind::Listed | UnitKind::Stdin | UnitKind::Kustomization => &[],
+        _ => &[
+            ("labels", "app.kubernetes.io/managed-by", UNKNOWN),
+            ("labels", "helm.toolkit.fluxcd.io/name", UNKNOWN),
+            ("labels", "helm.toolkit.fluxcd.io/namespace", UNKNOWN),
+            ("annotations", "meta.helm.sh/release-name", UNKNOWN),
+            ("annotations", "meta.helm.sh/release-namespace", UNKNOWN),
+        ],
     }
 }
 

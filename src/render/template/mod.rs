@@ -34,8 +34,9 @@ mod yaml_out;
 mod yaml_scalar;
 
 pub use budget::Budget;
+pub use calendar::{Time, duration_text, parse_duration};
 pub use failure::{Failure, Fault, Outcome};
-pub use functions::{base_name, string_argument};
+pub use functions::{base_name, cleaned_path, string_argument};
 pub use json::to_serde;
 pub use machine::{Cache, Host, Machine};
 pub use number::float_text;

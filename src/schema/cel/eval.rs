@@ -23,11 +23,19 @@ pub struct Budget {
 }
 
 impl Budget {
+    pub fn charge(&self, steps: usize) -> Outcome<()> {
+        self.steps.set(self.steps.get().saturating_add(steps));
+        if self.steps.get() > limits::CEL_STEPS { self.give_up(Limit::Steps) } else { Ok(()) }
+    }
+
     fn give_up<T>(&self, limit: Limit) -> Outcome<T> {
         self.passed.set(Some(limit));
         unknown(format!("it passes {limit}"))
     }
 }
+
+/// The functions of another engine than the server's. It answers `None` for one that it lacks.
+pub type Library = for<'v> fn(&str, &[Val<'v>]) -> Option<Outcome<Val<'v>>>;
 
 pub struct Evaluation<'a> {
     /// The innermost binding stands last. A failure is held until something reads it.
@@ -38,12 +46,25 @@ pub struct Evaluation<'a> {
     reads: Vec<Span>,
     budget: &'a Budget,
     pub(super) program: Option<&'a Program>,
+    pub(super) library: Option<Library>,
 }
 
 impl<'a> Evaluation<'a> {
     /// `subject` is the tree whose places [`Self::take_reads`] gives.
     pub fn new(subject: &'a Node, budget: &'a Budget) -> Self {
-        Self { names: Vec::new(), variables: Vec::new(), subject, reads: Vec::new(), budget, program: None }
+        Self {
+            names: Vec::new(),
+            variables: Vec::new(),
+            subject,
+            reads: Vec::new(),
+            budget,
+            program: None,
+            library: None,
+        }
+    }
+
+    pub fn with_library(self, library: Library) -> Self {
+        Self { library: Some(library), ..self }
     }
 
     pub fn bind(&mut self, name: &'a str, value: Outcome<Val<'a>>) {
@@ -91,8 +112,7 @@ impl<'a> Evaluation<'a> {
     }
 
     pub(super) fn charge(&self, steps: usize) -> Outcome<()> {
-        self.budget.steps.set(self.budget.steps.get().saturating_add(steps));
-        if self.budget.steps.get() > limits::CEL_STEPS { self.budget.give_up(Limit::Steps) } else { Ok(()) }
+        self.budget.charge(steps)
     }
 
     pub(super) fn eval(&mut self, tree: &'a IdedExpr) -> Outcome<Val<'a>> {

@@ -18,6 +18,7 @@ static LIBRARY: LazyLock<Context<'static>> = LazyLock::new(|| Context::default()
 
 pub const NAMESPACES: [&str; 9] =
     ["base64", "format", "ip", "jsonpatch", "lists", "math", "optional", "sets", "strings"];
+const LIBRARY_NAMESPACES: [&str; 3] = ["hash", "json", "yaml"];
 const PATTERN_COST: usize = 50;
 
 fn error<T>(message: &str) -> Outcome<T> {
@@ -32,8 +33,25 @@ fn name_of(tree: &IdedExpr) -> Outcome<&str> {
 impl<'a> Evaluation<'a> {
     pub(super) fn function(&mut self, call: &'a CallExpr) -> Outcome<Val<'a>> {
         let (name, mut target) = (call.func_name.as_str(), call.target.as_deref());
+        match (name, target, &call.args[..]) {
+            ("bind", Some(target), [bound, value, body]) if name_of(target) == Ok("cel") => {
+                let value = self.eval(value);
+                return self.eval_with([(name_of(bound)?, value)], body);
+            }
+            // Kyverno takes any value for an optional, and an error for an empty one.
+            ("orValue", Some(target), [other]) if self.library.is_some() => {
+                return match self.eval(target) {
+                    Ok(Val::Optional(None)) | Err(Failure::Error(_)) => self.eval(other),
+                    Ok(Val::Optional(Some(value))) => Ok(Val::clone(&value)),
+                    value => value,
+                };
+            }
+            _ => {}
+        }
+        let is_namespace =
+            |name: &str| NAMESPACES.contains(&name) || (self.library.is_some() && LIBRARY_NAMESPACES.contains(&name));
         let namespace = target.and_then(|it| name_of(it).ok());
-        let namespace = namespace.filter(|name| NAMESPACES.contains(name) && self.lookup(name).is_none());
+        let namespace = namespace.filter(|name| is_namespace(name) && self.lookup(name).is_none());
         target = target.filter(|_| namespace.is_none());
         let mut values = Vec::from_iter(target.map(|target| self.eval(target)).transpose()?);
         if let Some(value) = values.first().and_then(|target| self.macro_call(name, target, &call.args)) {
@@ -42,8 +60,13 @@ impl<'a> Evaluation<'a> {
         for argument in &call.args {
             values.push(self.eval(argument)?);
         }
-        if let Some(namespace) = namespace {
-            return self.delegate(&format!("{namespace}.{name}"), false, &values);
+        let qualified = namespace.map(|namespace| format!("{namespace}.{name}"));
+        if let Some(value) = self.library.and_then(|library| library(qualified.as_deref().unwrap_or(name), &values)) {
+            self.charge(values.iter().filter_map(Val::as_str).map(|text| text.len() / 16).sum())?;
+            return value;
+        }
+        if let Some(qualified) = qualified {
+            return self.delegate(&qualified, false, &values);
         }
         let pattern = |text| go_regex::translate(text).map_or_else(mismatch, |it| Ok(Val::from(it.as_str())));
         match (name, &values[..]) {

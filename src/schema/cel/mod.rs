@@ -5,10 +5,11 @@
 
 mod eval;
 mod functions;
+mod glance;
 mod program;
 mod spelling;
 mod value;
 
 pub use eval::{Budget, Evaluation};
 pub use program::{Limit, Program};
-pub use value::{Failure, Outcome, UNKNOWN, Val};
+pub use value::{Failure, Outcome, SENT_NULL, UNKNOWN, Val};

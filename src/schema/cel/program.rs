@@ -11,6 +11,7 @@ use kube_cel::cel::parser::Parser;
 
 use super::eval::TYPES;
 use super::functions::NAMESPACES;
+use super::glance::is_plainly_valid;
 use super::spelling::respell;
 use crate::schema::go_regex::GoRegex;
 use crate::support::{guard, limits};
@@ -79,7 +80,7 @@ impl Program {
     }
 
     pub fn has_syntax_error(&self) -> bool {
-        matches!(self.parsed(), Parsed::SyntaxError)
+        !is_plainly_valid(&self.source) && matches!(self.parsed(), Parsed::SyntaxError)
     }
 
     /// The first name that it reads although nothing declares it. A policy's variable is declared as `variables.NAME`.

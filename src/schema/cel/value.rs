@@ -12,6 +12,9 @@ use crate::yaml::{Node, ScalarKind};
 /// The text of a field of which not even the presence is known.
 pub const UNKNOWN: &str = "${}";
 
+/// The text of a null that the server sends as such. Any other null is an absent field.
+pub const SENT_NULL: &str = "<null>";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     /// The server's evaluation ends in an error too.
@@ -114,7 +117,7 @@ impl<'a> Val<'a> {
         let is_declared = matches!(self, Self::Tree(_, Some(schema)) if schema.element.is_none());
         let entry =
             node.entry(key).or_else(|| (is_declared && key.contains("__")).then(|| node.entry(&unescape(key)))?);
-        match entry.filter(|entry| !entry.value.is_null()) {
+        match entry.filter(|entry| !entry.value.is_null() || entry.value.text() == Some(SENT_NULL)) {
             Some(entry) if entry.value.as_str() == Some(UNKNOWN) => unknown(format!("only the server knows `{key}`")),
             None if matches!(self, Self::Open(_)) => unknown(format!("the server may fill in `{key}`")),
             entry => Ok(entry.map(|entry| (entry.name(), &entry.value))),

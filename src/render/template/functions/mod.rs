@@ -22,6 +22,7 @@ use foldhash::HashMap;
 
 pub use helm::{is_method_of_values, method_of_values};
 pub use paths::base_name;
+pub use paths::cleaned as cleaned_path;
 pub use table::{Flow, Function, string_argument};
 
 use crate::support::spelling;

@@ -30,7 +30,7 @@ pub fn base_name(path: &str) -> &str {
     }
 }
 
-fn cleaned(path: &str) -> String {
+pub fn cleaned(path: &str) -> String {
     let (is_absolute, mut kept) = (path.starts_with('/'), Vec::new());
     for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
         if name == ".." && kept.last().is_some_and(|last| *last != "..") {

@@ -5,20 +5,18 @@ use k8s_openapi::api::admissionregistration::v1::{
     ValidatingAdmissionPolicySpec,
 };
 
-use super::expression_limits;
+use super::{expression_limits, kyverno_denial};
 use crate::diagnostic::{Severity, Stage};
 use crate::model::{Origin, Place};
-use crate::predict::network::namespace_definition;
 use crate::predict::policy::bindings::{self, Bound};
-use crate::predict::policy::request::{Request, Seen};
+use crate::predict::policy::kyverno::{self, Judge};
+use crate::predict::policy::request::{Inputs, Request, Seen};
 use crate::predict::policy::webhook;
 use crate::rules::Finding;
 use crate::rules::prelude::*;
 use crate::schema::cel::{Budget, Evaluation, Failure, Limit, Outcome, Val};
 use crate::schema::is_same;
-use crate::schema::selector::Selector;
 use crate::source::Span;
-use crate::yaml::Node;
 
 check!(admission / "policy-denial", object: check);
 
@@ -27,7 +25,8 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
         expression_limits::check_policy(object, report);
     }
     let in_force = bindings::in_force(unit);
-    if in_force.is_empty() || object.is_lossy() {
+    let mut judge = kyverno::in_force(unit).map(|policies| Judge::new(policies, unit, kyverno_denial::standards));
+    if (in_force.is_empty() && judge.is_none()) || object.is_lossy() {
         return;
     }
     let (earlier, budget) = (report.findings.len(), Budget::default());
@@ -37,12 +36,15 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
             return;
         }
         let inputs = OnceCell::new();
-        for trial in in_force.iter().filter_map(|bound| Trial::new(bound, &request, unit, &budget)) {
+        for trial in in_force.iter().filter_map(|bound| Trial::new(bound, &request, &inputs, unit, &budget)) {
             match trial.applies() {
-                Some(true) => trial.run(inputs.get_or_init(|| Inputs::new(&request, unit)), report),
+                Some(true) => trial.run(trial.inputs(), report),
                 Some(false) => {}
                 None => trial.cannot_tell("the labels of its Namespace are not at hand", report),
             }
+        }
+        for hearing in judge.iter_mut().flat_map(|judge| judge.hear(&request, &inputs)) {
+            kyverno_denial::report(hearing, &request, inputs.get_or_init(|| Inputs::new(&request, unit)), unit, report);
         }
     }
     // An expression that is too large is reported where it stands.
@@ -52,41 +54,32 @@ fn check(object: &Object, unit: &Index, report: &mut Report) {
     }
 }
 
-/// The variables that are the same for every policy.
-struct Inputs {
-    object: Seen,
-    old: Option<Seen>,
-    request: Node,
-    namespace: Option<Seen>,
-}
-
-impl Inputs {
-    fn new(request: &Request, unit: &Index) -> Self {
-        let namespace = request.object.namespace().and_then(|name| namespace_definition(unit, name));
-        Self {
-            object: request.seen(unit),
-            old: request.old.map(|old| Seen::of(old, unit)),
-            request: request.attributes(unit),
-            namespace: namespace.map(|namespace| Seen::of(namespace, unit)),
-        }
-    }
-}
-
 /// One request under one binding.
 struct Trial<'t, 'a> {
     bound: &'t Bound,
     policy: At<'a, ValidatingAdmissionPolicySpec>,
     binding: At<'a, ValidatingAdmissionPolicyBindingSpec>,
     request: &'t Request<'a>,
+    inputs: &'t OnceCell<Inputs>,
     unit: &'t Index<'a>,
     budget: &'t Budget,
 }
 
 impl<'t, 'a> Trial<'t, 'a> {
-    fn new(bound: &'t Bound, request: &'t Request<'a>, unit: &'t Index<'a>, budget: &'t Budget) -> Option<Self> {
+    fn new(
+        bound: &'t Bound,
+        request: &'t Request<'a>,
+        inputs: &'t OnceCell<Inputs>,
+        unit: &'t Index<'a>,
+        budget: &'t Budget,
+    ) -> Option<Self> {
         let policy = unit.object(bound.policy).typed::<ValidatingAdmissionPolicy>()?;
         let binding = unit.object(bound.binding).typed::<ValidatingAdmissionPolicyBinding>()?;
-        Some(Self { bound, policy: at!(policy.spec?)?, binding: at!(binding.spec), request, unit, budget })
+        Some(Self { bound, policy: at!(policy.spec?)?, binding: at!(binding.spec), request, inputs, unit, budget })
+    }
+
+    fn inputs(&self) -> &'t Inputs {
+        self.inputs.get_or_init(|| Inputs::new(self.request, self.unit))
     }
 
     fn applies(&self) -> Option<bool> {
@@ -108,20 +101,8 @@ impl<'t, 'a> Trial<'t, 'a> {
         else {
             return self.evaluate(inputs, None, report);
         };
-        let group = kind.api_version.as_deref().and_then(|it| it.split_once('/')).map_or("", |(group, _)| group);
-        let (kind, unit) = (kind.kind.as_deref().unwrap_or_default(), self.unit);
-        let namespace = reference.namespace.as_deref().filter(|it| !it.is_empty()).or(self.request.object.namespace());
-        let found = match (&reference.name, &reference.selector) {
-            (_, Some(selector)) => {
-                let all = unit.own.in_namespace(group, kind, namespace);
-                let all = all.chain(unit.live.in_namespace(group, kind, namespace).filter(|it| !unit.replaces(it)));
-                let selected: Vec<_> = all.filter(|it| Selector::from(selector).matches(*it)).collect();
-                if selected.is_empty() { unit.not_found(namespace, || None) } else { Lookup::Found(selected) }
-            }
-            (name, None) => unit
-                .find_object(group, kind, namespace, name.as_deref().unwrap_or_default())
-                .and_then(|it| Some(vec![it])),
-        };
+        let found = bindings::parameters(kind, reference, self.request, self.unit);
+        let kind = kind.kind.as_deref().unwrap_or_default();
         let is_needed = reference.parameter_not_found_action.as_deref() != Some("Allow") && self.fails_closed();
         match found {
             Lookup::Found(all) => {
@@ -143,13 +124,8 @@ impl<'t, 'a> Trial<'t, 'a> {
     fn evaluate(&self, inputs: &Inputs, parameters: Option<&Object>, report: &mut Report) {
         let (policy, seen_parameters) = (self.policy, parameters.map(|it| Seen::of(it, self.unit)));
         let mut run = Evaluation::new(&inputs.object.node, self.budget);
-        run.bind("object", Ok(inputs.object.value()));
-        run.bind("oldObject", Ok(inputs.old.as_ref().map_or(Val::NULL, Seen::value)));
+        inputs.bind(&mut run);
         run.bind("params", Ok(seen_parameters.as_ref().map_or(Val::NULL, Seen::value)));
-        run.bind("request", Ok(Val::Tree(&inputs.request, None)));
-        let namespace =
-            inputs.namespace.as_ref().map(Seen::value).or((!self.request.is_namespaced).then_some(Val::NULL));
-        run.bind("namespaceObject", namespace.ok_or_else(|| Failure::Unknown("its Namespace is not at hand".into())));
         for (variable, program) in policy.value.variables.iter().flatten().zip(&self.bound.variables) {
             run.define(&variable.name, program);
         }
@@ -196,6 +172,7 @@ impl<'t, 'a> Trial<'t, 'a> {
     }
 
     fn cannot_tell(&self, reason: &str, report: &mut Report) {
+        report.unjudged_objects.push(self.request.object.id);
         report.unknown(self.request.object, format_args!("{} cannot be judged: {reason}", self.policy.object()));
     }
 
@@ -212,7 +189,8 @@ impl<'t, 'a> Trial<'t, 'a> {
         let message = format!("{policy} {verb} {}{object}: {reason}", if is_of_pod { "the Pods of " } else { "" });
         let finding = report.add(self.bound.severity, place.unwrap_or(object.name_place()), message);
         finding.related(rule, "the rule").rests_on(policy).rests_on(self.binding.object()).symptom(symptom);
-        if let Some(mutator) = webhook::mutator(self.request, self.unit) {
+        let by_kyverno = || kyverno::mutator(self.policy.place.node()?, self.request, self.inputs(), self.unit);
+        if let Some(mutator) = webhook::mutator(self.request, self.unit).or_else(by_kyverno) {
             finding.related(mutator, "this may change the object first").at_most(Severity::Warning);
         }
         // kubectl sends nothing for an object that has not changed, and an apply keeps what others set in a live one.

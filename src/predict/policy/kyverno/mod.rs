@@ -1,0 +1,29 @@
+//! Kyverno's policies: `ClusterPolicy` and `Policy`, and the kinds that are written in CEL.
+
+mod autogen;
+mod cel_library;
+mod conditions;
+mod exceptions;
+mod expressions;
+mod jmespath;
+mod judge;
+mod leaves;
+mod matching;
+mod mutations;
+mod names;
+mod operators;
+mod pattern;
+mod pod_security;
+mod policies;
+mod settings;
+mod subject;
+mod validate;
+mod values;
+mod variables;
+mod verdict;
+
+pub use judge::{Denial, Hearing, Judge, Ruling};
+pub use mutations::mutator;
+pub use pod_security::Infringement;
+pub use policies::{CEL_GROUP, CLASSIC_GROUP, in_force};
+pub use verdict::Doubt;
