@@ -9,7 +9,7 @@ use crate::fleet::Unit;
 use crate::render::helm::Release;
 use crate::render::kustomize::Restrictor;
 use crate::render::{Cause, Gap, Remote, RemoteChart};
-use crate::source::Span;
+use crate::source::{Provenance, Span};
 use crate::yaml::Node;
 
 pub enum Source {
@@ -127,8 +127,16 @@ impl<'a> Draft<'a> {
 
     /// An entry point that a chart made from its defaults alone may hold values that are not the real ones.
     pub fn rests_on_chart_defaults(&self) -> bool {
-        let maker = self.locator.project.tree().sources.file(self.request.entry_point.span().file).trail();
-        maker.is_some_and(|trail| trail.provenance.may_lack_values)
+        self.maker().is_some_and(|maker| maker.may_lack_values && maker.first_firm.is_none())
+    }
+
+    /// A chart made the entry point from some of its values, and the others may add to those that it hands on.
+    pub fn may_get_more_values(&self) -> bool {
+        self.maker().is_some_and(|maker| maker.may_lack_values || maker.may_get_more_values)
+    }
+
+    fn maker(&self) -> Option<&Provenance> {
+        Some(&self.locator.project.tree().sources.file(self.request.entry_point.span().file).trail()?.provenance)
     }
 
     /// The deployer makes nothing of a source.

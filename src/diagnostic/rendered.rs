@@ -11,7 +11,11 @@ const MOST_OTHER_VALUES: usize = 2;
 /// Moves every place of the finding out of rendered text, to the values and templates that wrote it.
 pub fn move_to_source(diagnostic: &mut Diagnostic, sources: &Sources) {
     for related in &mut diagnostic.related {
-        related.span = sources.written_at(related.span);
+        let Some(authorship) = sources.authorship(related.span) else { continue };
+        related.span = authorship.place;
+        if authorship.is_foreign {
+            related.message += ", in this chart";
+        }
     }
     if let Some(fix) = diagnostic.fix.as_mut()
         && let Some(authorship) = sources.authorship(fix.span())
@@ -60,6 +64,7 @@ pub fn soften(diagnostic: &mut Diagnostic, sources: &Sources) {
             most = Severity::Note;
         } else if doubt.has(Doubt::RANDOM | Doubt::CLOCK | Doubt::LOOKUP)
             || (doubt.has(Doubt::RELEASE_NAME) && !is_about_spelling)
+            || (provenance.may_get_more_values && doubt.has(Doubt::UNSET))
             || may_be_replaced(span, span == diagnostic.span, output)
         {
             most = most.min(Severity::Warning);

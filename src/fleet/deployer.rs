@@ -85,9 +85,10 @@ impl Unit {
         self.kind != UnitKind::Flux && is_hook(object)
     }
 
-    /// Whether the server is told to drop a field that it does not know.
+    /// Whether the server may be told to drop a field that it does not know. Helm 3 tells it so, and helm-controller
+    /// keeps a release to the way that it was first installed.
     pub fn drops_unknown_fields(&self, object: &Node) -> bool {
-        self.skips_validation(object) && self.apply_of(object) != Apply::ServerSide
+        (self.skips_validation(object) || self.kind == UnitKind::Release) && self.apply_of(object) != Apply::ServerSide
     }
 
     /// Whether a deploy may keep the live value at a path such as `spec.ports[0].name`.

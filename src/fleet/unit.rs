@@ -9,8 +9,8 @@ use super::deployer::Deployer;
 use super::filled::FilledValues;
 use super::usage::Usages;
 use crate::diagnostic::{Diagnostic, Severity, ShellCommand};
-use crate::render::Gap;
 use crate::render::kustomize::References;
+use crate::render::{Cause, Gap};
 use crate::source::FileId;
 use crate::yaml::Node;
 
@@ -105,9 +105,10 @@ impl Unit {
         self.deployer.holder.as_ref().map_or((&self.identity, self.kind), |(identity, kind)| (identity, *kind))
     }
 
-    /// A part that could not be read, and may hold objects of this namespace.
+    /// A part that could not be read, and may well hold objects of this namespace. Values seldom bring one.
     pub fn gap_in(&self, namespace: Option<&str>) -> Option<&Gap> {
-        self.gaps.iter().find(|gap| gap.namespace.as_deref().zip(namespace).is_none_or(|(own, wanted)| own == wanted))
+        let mut gaps = self.gaps.iter().filter(|gap| gap.cause != Cause::UnreadValues);
+        gaps.find(|gap| gap.namespace.as_deref().zip(namespace).is_none_or(|(own, wanted)| own == wanted))
     }
 
     /// Adds the content of another plain folder.

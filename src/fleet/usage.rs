@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::source::FileId;
 
@@ -59,6 +59,8 @@ pub struct Usages {
     pub switched_off_by: Option<Arc<str>>,
     /// The APIs that the project's settings for an API server turn on.
     pub enabled_apis: Option<Arc<[String]>>,
+    /// The names of the Secrets and ConfigMaps in the project's templates for other tools.
+    pub configs_of_templates: Option<Arc<HashSet<String>>>,
 }
 
 impl Usages {
@@ -73,6 +75,7 @@ impl Usages {
             is_only_found: self.is_only_found,
             switched_off_by: self.switched_off_by.clone(),
             enabled_apis: self.enabled_apis.clone(),
+            configs_of_templates: self.configs_of_templates.clone(),
             ..Self::default()
         }
     }
@@ -82,6 +85,7 @@ impl Usages {
         self.by_file.extend(other.by_file);
         self.server_side_witness = self.server_side_witness.take().or(other.server_side_witness);
         self.enabled_apis = other.enabled_apis;
+        self.configs_of_templates = other.configs_of_templates;
     }
 
     pub fn is_test_step(&self, file: FileId) -> bool {

@@ -244,7 +244,9 @@ impl<'a> Index<'a> {
                 let near_miss = |store: &Store<'a>| store.near_miss(group, kind, namespace, name);
                 let was_generated = || near_miss(self.previous.as_ref()?)?.if_generated_as(name).map(NearMiss::removed);
                 let in_cluster = || near_miss(&self.own).filter(|near| near.place.object.may_be_in(namespace));
-                near_miss(&self.in_turn).or_else(|| near_miss(self.live)).or_else(was_generated).or_else(in_cluster)
+                let of_release = || (kind == "Service").then(|| self.renamed_service(namespace, name))?;
+                let similar = near_miss(&self.in_turn).or_else(|| near_miss(self.live));
+                similar.or_else(was_generated).or_else(in_cluster).or_else(of_release)
             }),
         }
     }

@@ -3,9 +3,11 @@
 use ecow::EcoString;
 use foldhash::HashMap;
 
-use super::{Index, Store};
+use super::{Index, NearMiss, Store};
+use crate::fleet::UnitKind;
 use crate::model::{Object, ObjectId};
 
+const MOST_COMPARED: usize = 256;
 /// Groups whose resources configure something that runs elsewhere.
 const CONFIGURATION_GROUPS: [&str; 14] = [
     ".k8s.io",
@@ -55,6 +57,8 @@ impl Operated {
     }
 }
 
+struct HasOperator(bool);
+
 fn may_make_pods(object: &Object) -> bool {
     object.group.contains('.')
         && !object.is_cluster_scoped
@@ -63,6 +67,21 @@ fn may_make_pods(object: &Object) -> bool {
 }
 
 impl<'a> Index<'a> {
+    /// A Service of the unit's own releases whose name is this one with a word more or less, as charts name them when a
+    /// second one comes or goes. Operators name theirs so too.
+    pub(super) fn renamed_service(&self, namespace: Option<&str>, name: &str) -> Option<NearMiss<'a>> {
+        let extends = |long: &str, short: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-'));
+        let is_of_own_release = |it: &Object| self.unit_of(it).kind == UnitKind::Release && !self.is_of_other_unit(it);
+        let mut services = self.own.in_namespace("", "Service", namespace).take(MOST_COMPARED);
+        let service =
+            services.find(|it| (extends(&it.name, name) || extends(name, &it.name)) && is_of_own_release(it))?;
+        // The Services of a backup have a prefix of their own.
+        let may_make_it = |object: &Object| may_make_pods(object) && object.group != "volsync.backube";
+        let has_operator = self.in_turn.memo(|| HasOperator(self.in_turn.objects().any(may_make_it))).0
+            || self.applied.objects_of(service.unit as usize).iter().any(may_make_it);
+        (!has_operator).then(|| NearMiss::similar_name(service))
+    }
+
     /// A custom resource in `namespace` whose operator may make any Pod or Service there.
     pub fn operator_in(&self, namespace: Option<&str>) -> Option<&'a Object> {
         let operated = [&self.own, self.live].map(|store| store.memo(|| Operated::of(store)));

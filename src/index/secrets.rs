@@ -4,7 +4,7 @@ use ecow::EcoString;
 use foldhash::HashMap;
 
 use super::secret_makers::{Made, is_operator_object, made_by};
-use super::{Index, Lookup, Namesakes, NearMiss, Store, Unknown};
+use super::{Absence, Index, Lookup, Namesakes, NearMiss, Store, Unknown};
 use crate::model::{ConfigKind, Object, ObjectId, Origin, Place, has_placeholder};
 use crate::support::spelling;
 
@@ -181,6 +181,10 @@ impl<'a> Index<'a> {
             return Lookup::Unknown(Unknown::Operator);
         }
         let removed = in_reach().find(is_before).map(|it| NearMiss::removed(it.place.object));
+        let of_templates = self.units_in_turn.first().and_then(|unit| unit.usages.configs_of_templates.as_ref());
+        if removed.is_none() && of_templates.is_some_and(|names| names.contains(name)) {
+            return Lookup::Absent(Absence { near_miss: None, ..absence });
+        }
         absence.near_miss = (removed.or(absence.near_miss))
             .or_else(|| {
                 at_hand(None)

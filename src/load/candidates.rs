@@ -98,23 +98,34 @@ impl Candidate {
         Self::new(project, folder, UnitKind::Chart, vec![Source::Chart(release)])
     }
 
-    /// The chart with its defaults, and with each file of its `ci` folder unless it is given values.
-    fn chart_and_tests(project: &Project, folder: &Path) -> Vec<Self> {
-        let plain = Self::chart(project, folder, None);
+    /// The chart with its defaults, and unless it is given values, with those of each test and environment.
+    fn chart_and_variants(project: &Project, folder: &Path) -> Vec<Self> {
+        let mut plain = Self::chart(project, folder, None);
         let [Source::Chart(release)] = &plain.plan.sources[..] else { return vec![plain] };
-        let is_tested = !release.has_final_values && !project.options.helm.is_disabled;
-        let test = |path: PathBuf| {
-            let name = project.tree.name_of(&path);
-            let release =
-                Release { values: vec![Values::File(path)], has_final_values: true, is_test: true, ..release.clone() };
-            let mut test = Self::new(project, folder, UnitKind::Chart, vec![Source::Chart(release)]);
-            (test.plan.unit.identity, test.plan.unit.name) = (name.clone(), name);
-            test.plan.unit.is_test = true;
-            Self { has_entry_points: false, ..test }
+        if release.has_final_values || project.options.helm.is_disabled {
+            return vec![plain];
+        }
+        let variant = |path: &Path, release: Release| {
+            let mut variant = Self::new(project, folder, UnitKind::Chart, vec![Source::Chart(release)]);
+            let name = project.tree.name_of(path);
+            (variant.plan.unit.identity, variant.plan.unit.name) = (name.clone(), name);
+            variant
         };
-        let files = if is_tested { charts::test_values(project, folder) } else { Vec::new() };
-        let tests: Vec<_> = files.into_iter().map(test).collect();
-        std::iter::once(plain).chain(tests).collect()
+        let mut variants = Vec::new();
+        for path in charts::test_values(project, folder) {
+            let values = vec![Values::File(path.clone())];
+            let mut test = variant(&path, Release { values, has_final_values: true, is_test: true, ..release.clone() });
+            test.plan.unit.is_test = true;
+            variants.push(Self { has_entry_points: false, ..test });
+        }
+        for path in charts::environment_values(project, folder) {
+            // Whatever installs it may give other files first, and may fill in variables.
+            let values = vec![Values::Unknown, Values::File(path.clone())];
+            variants.push(variant(&path, Release { values, has_open_variables: true, ..release.clone() }));
+            // The entry points that count are those of its environments.
+            plain.has_entry_points = false;
+        }
+        std::iter::once(plain).chain(variants).collect()
     }
 
     fn listed(project: &Project, position: usize, path: &Path) -> Option<Self> {
@@ -216,7 +227,7 @@ impl Candidates {
         }
         let plan = |(path, files): (&Path, Option<Vec<File>>)| match files {
             Some(files) => vec![Candidate::loose(project, path, UnitKind::Folder, files)],
-            None => Candidate::chart_and_tests(project, path),
+            None => Candidate::chart_and_variants(project, path),
         };
         self.candidates.par_extend(pending.into_par_iter().with_min_len(FOLDERS_PER_JOB).flat_map_iter(plan));
     }

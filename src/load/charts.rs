@@ -85,13 +85,48 @@ pub fn test_values(project: &Project, chart: &Path) -> Vec<PathBuf> {
     let is_values = |path: &PathBuf| {
         let is_object =
             |text: &str| ["apiVersion:", "kind:"].iter().all(|key| text.lines().any(|line| line.starts_with(key)));
-        path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
-            && project.bounds.reason_to_leave(path, false).is_none()
-            && project.text_of(path).is_some_and(|text| !is_object(text))
+        is_yaml(project, path) && project.text_of(path).is_some_and(|text| !is_object(text))
     };
     let mut paths: Vec<_> = files.map(|(name, _)| folder.join(name)).filter(is_values).collect();
     paths.sort();
     paths
+}
+
+/// The files beside the chart that are named like the values of one environment, and that it does not read itself.
+pub fn environment_values(project: &Project, chart: &Path) -> Vec<PathBuf> {
+    let files_in = |folder: PathBuf| {
+        let entries = project.tree.filesystem.list(&folder).into_iter().flatten();
+        entries.filter(|(_, kind)| *kind == EntryKind::File).map(move |(name, _)| folder.join(name))
+    };
+    let is_named_so = |path: &PathBuf| {
+        let name = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+        let environment = name.strip_prefix("values").and_then(|rest| rest.strip_prefix(['-', '.', '_']));
+        environment.is_some_and(|environment| !environment.contains("schema"))
+    };
+    let mut paths: Vec<_> =
+        files_in(chart.to_owned()).filter(is_named_so).chain(files_in(chart.join("values"))).collect();
+    paths.retain(|path| is_plain_values(project, path));
+    if !paths.is_empty() && texts_naming_files(project, chart).iter().any(|text| text.contains("\"values")) {
+        return Vec::new();
+    }
+    paths.sort();
+    paths
+}
+
+/// YAML that is no manifest, no template of another tool and not encrypted.
+fn is_plain_values(project: &Project, path: &Path) -> bool {
+    let is_for_helm = |text: &str| {
+        let has_key = |key: &str| text.lines().any(|line| line.starts_with(key));
+        let is_filled_in =
+            |line: &str| line.trim_start().starts_with("{{") || line.contains(": {{") || line.contains("{%");
+        !(has_key("sops:") || (has_key("apiVersion:") && has_key("kind:")) || text.lines().any(is_filled_in))
+    };
+    is_yaml(project, path) && project.text_of(path).is_some_and(is_for_helm)
+}
+
+fn is_yaml(project: &Project, path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
+        && project.bounds.reason_to_leave(path, false).is_none()
 }
 
 pub fn is_only_a_chart(tree: &FileTree, path: &Path) -> bool {

@@ -22,7 +22,9 @@ pub struct Seed<'a> {
 impl Seed<'_> {
     /// The name of the cluster that holds its entry points.
     pub fn cluster(&self) -> String {
-        self.rendered.unit.folder.trim_end_matches("/flux-system").to_owned()
+        let unit = &self.rendered.unit;
+        let is_environment = unit.kind == UnitKind::Chart && self.candidate.listed.is_none();
+        if is_environment { &unit.name } else { unit.folder.trim_end_matches("/flux-system") }.to_owned()
     }
 }
 

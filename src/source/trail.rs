@@ -145,6 +145,8 @@ pub struct Provenance {
     pub foreign: HashSet<FileId>,
     /// Someone may yet give it values.
     pub may_lack_values: bool,
+    /// It is installed with these values, though what installs it may add one.
+    pub may_get_more_values: bool,
     /// Some of its values could not be read. Of `written`, those from this position on are laid over them.
     pub first_firm: Option<usize>,
 }

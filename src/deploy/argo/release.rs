@@ -60,6 +60,7 @@ fn describe(
 ) -> Option<Release> {
     let tree = draft.locator.project.tree();
     release.has_final_values = !draft.rests_on_chart_defaults();
+    release.may_get_more_values = draft.may_get_more_values();
     release.installer = Installer::Template;
     release.kube_version = text(source, &["helm", "kubeVersion"]).map(Into::into);
     release.api_versions =

@@ -81,9 +81,10 @@ impl<'a> HelmRelease<'a> {
         release.name = self.release_name(spec).filter(|name| !is_template(name));
         release.namespace = draft.request.unit.namespace.as_deref().filter(|name| !is_template(name)).map(Into::into);
         release.has_final_values = !draft.rests_on_chart_defaults();
-        release.is_undeployed = !holder.has_deployer() || holder.deployer.is_unpatched;
+        let is_undeployed = !holder.has_deployer() || holder.deployer.is_unpatched;
+        release.may_get_more_values = is_undeployed || draft.may_get_more_values();
         release.has_open_variables =
-            release.is_undeployed || !self.inputs.shows_all_variables || holder.filled.has_unknown_value();
+            is_undeployed || !self.inputs.shows_all_variables || holder.filled.has_unknown_value();
         release.skips_crds = is_on(spec, &["install", "skipCRDs"]) || text(spec, &["install", "crds"]) == Some("Skip");
         release.skips_schema =
             ["install", "upgrade"].iter().any(|step| is_on(spec, &[step, "disableSchemaValidation"]));

@@ -5,12 +5,13 @@ mod script;
 mod signs;
 mod suites;
 mod surroundings;
+mod templates;
 
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
@@ -39,6 +40,7 @@ pub struct Evidence {
     pub commands: Commands,
     pub artifacts: Artifacts,
     pub enabled_apis: Option<Arc<[String]>>,
+    pub configs_of_templates: Option<Arc<HashSet<String>>>,
 }
 
 /// Whether a YAML file may say something about others, told without parsing it.
@@ -64,7 +66,14 @@ impl Evidence {
         let documents: Vec<_> = parsed.into_iter().flatten().collect();
         suites::read(tree, root, folders, &documents, &mut evidence);
         evidence.artifacts = Artifacts::new(tree, &documents);
-        let enabled: Vec<String> = witnesses.iter().flat_map(|file| enabled_apis(&file.text)).collect();
+        let mut enabled: Vec<String> = witnesses.iter().flat_map(|file| enabled_apis(&file.text)).collect();
+        let mut configs = HashSet::default();
+        for path in folders.iter().flat_map(|seen| seen.signs.templates.iter().map(|name| seen.path.join(name))) {
+            let text = script::text_of(tree, &path);
+            enabled.extend(enabled_apis(&text));
+            templates::add_config_names(&text, &mut configs);
+        }
+        evidence.configs_of_templates = (!configs.is_empty()).then(|| configs.into());
         evidence.enabled_apis = (!enabled.is_empty()).then(|| enabled.into());
 
         let is_of_tests = |script: &Path| evidence.usage_of(script).is_some_and(|usage| usage.role == Role::Fixture);

@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 
+use super::templates;
 use crate::source::{EntryKind, Listing};
 
 const TEST_SOURCE_ENDS: [&str; 12] = [
@@ -37,6 +38,7 @@ pub struct Signs {
     /// It has a file such as `01-assert.yaml`.
     pub has_numbered_assertion: bool,
     pub scripts: Vec<OsString>,
+    pub templates: Vec<OsString>,
     /// Markdown files.
     pub pages: Vec<OsString>,
 }
@@ -69,6 +71,8 @@ impl Signs {
             self.has_numbered_assertion |= numbered_step(name).is_some_and(is_assertion);
         } else if name.ends_with(".md") {
             self.pages.extend(is_searched().then(|| name.into()));
+        } else if templates::ENDINGS.iter().any(|end| name.ends_with(end)) {
+            self.templates.extend(is_searched().then(|| name.into()));
         } else if SCRIPT_ENDS.iter().any(|end| name.ends_with(end)) {
             self.scripts.extend(is_searched().then(|| name.into()));
         } else {
@@ -82,7 +86,9 @@ impl Signs {
     pub fn is_empty(&self) -> bool {
         let tools = [self.may_be_ansible, self.is_scaffold, self.has_skeleton, self.has_operator_project];
         let tests = [self.has_tests, self.has_go, self.has_numbered_assertion];
-        self.scripts.is_empty() && self.pages.is_empty() && !tools.contains(&true) && !tests.contains(&true)
+        [&self.scripts, &self.templates, &self.pages].iter().all(|names| names.is_empty())
+            && !tools.contains(&true)
+            && !tests.contains(&true)
     }
 }
 

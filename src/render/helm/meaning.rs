@@ -96,7 +96,25 @@ pub fn meaning(tree: &Tree, place: &Place, name: &str, is_beside: impl Fn(usize)
             .filter(|_| place.depth_in_part > 0 && place.above.iter().any(has_it))
             .map(|(_, outer)| path(outer, &[name])),
     );
+    if paths.is_empty() {
+        paths.extend(
+            cousins(tree, place, name)
+                .into_iter()
+                .map(|other| path(&place.path[..place.path.len() - 1], &[&other, name])),
+        );
+    }
     paths.sort();
     paths.dedup();
     (paths.len() == 1 && !COMMON_KEYS.contains(&name)).then(|| Meaning::Path(paths.remove(0)))
+}
+
+/// The sections beside this one that declare a mapping of this name with all of its keys.
+fn cousins(tree: &Tree, place: &Place, name: &str) -> Vec<EcoString> {
+    let own = tree.0[place.key].children.get(name).map(|key| &tree.0[*key].children);
+    let Some(own) = own.filter(|keys| !keys.is_empty() && place.depth_in_part > 0) else { return Vec::new() };
+    let fits = |section: &Value| {
+        let declared = section.as_map().and_then(|section| section.get(name)).unwrap_or_default();
+        declared.as_map().is_some_and(|declared| own.keys().all(|key| declared.entries().contains_key(key)))
+    };
+    place.above.iter().flat_map(Map::snapshot).filter(|(_, section)| fits(section)).map(|(key, _)| key).collect()
 }

@@ -56,8 +56,8 @@ pub struct Release {
     pub settings: Vec<Setting>,
     /// It is installed with exactly these values, so a template that asks for another is a fault.
     pub has_final_values: bool,
-    /// Nothing at hand installs it, so what does may add a value that the chart asks for.
-    pub is_undeployed: bool,
+    /// Not all that leads to it is at hand, so what rests on a missing value is a warning at most.
+    pub may_get_more_values: bool,
     /// Each `${…}` in its values is yet to be filled in, like [`UNKNOWN_TEXT`].
     pub has_open_variables: bool,
     /// The chart's own `values.yaml` does not count.

@@ -158,7 +158,7 @@ impl Stop {
             _ => Cause::Fault,
         };
         if cause == Cause::Fault {
-            if self.asks_for_value && release.is_undeployed {
+            if self.asks_for_value && release.may_get_more_values {
                 self.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
             }
             rendering.diagnostics.append(&mut self.findings);

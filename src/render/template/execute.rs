@@ -61,7 +61,7 @@ impl Machine<'_, '_> {
                     flow = self.choose(arms, otherwise, *whole, dot, frame, out)?;
                 }
                 Statement::Range { over, body, otherwise, whole } => {
-                    let value = self.value_of(over, dot, frame)?;
+                    let value = with_known_type(self.value_of(over, dot, frame)?);
                     let outer = self.control;
                     self.control |= value.doubt.only(Doubt::STAND_IN);
                     if !self.repeat(over, &value, body, frame, out)? {
@@ -187,10 +187,8 @@ impl Machine<'_, '_> {
                 Box::new((0..*count).map(|index| (Value::default(), Data::Long(index).into())))
             }
             _ => {
-                return Err(blame(
-                    Failure::new(Fault::Value, format!("`range` cannot go through a {}", value.kind())),
-                    &value,
-                ));
+                let failure = Failure::new(Fault::Value, format!("`range` cannot go through a {}", value.kind()));
+                return Err(blame(failure, &value));
             }
         };
         let mut has_run = false;
@@ -224,4 +222,12 @@ pub fn blame(mut failure: Box<Failure>, value: &Value) -> Box<Failure> {
         failure.origin = value.origin;
     }
     failure
+}
+
+/// Text with an unknown part is no collection, unless that part is all of it.
+fn with_known_type(mut value: Value) -> Value {
+    if value.as_str().is_some_and(|text| !text.starts_with("${")) {
+        value.doubt = value.doubt.without(Doubt::UNKNOWN);
+    }
+    value
 }

@@ -1,5 +1,7 @@
 //! `fromYaml`: text to values that keep the origins of the text.
 
+use std::rc::Rc;
+
 use super::failure::Outcome;
 use super::machine::Machine;
 use super::text::Text;
@@ -19,6 +21,7 @@ impl Machine<'_, '_> {
     /// The first document, or why it does not parse.
     pub(super) fn read_yaml(&mut self, source: &Value) -> Outcome<Result<Value, String>> {
         let text = self.text_of(source)?;
+        let text = self.as_written_in_file(&text).map_or(text, Rc::new);
         self.budget.allocate(text.string.len())?;
         self.budget.step(text.string.len() / 8)?;
         let file = SourceFile::detached(text.string.clone());
@@ -31,6 +34,16 @@ impl Machine<'_, '_> {
             return Ok(Err(format!("error converting YAML to JSON: yaml: line {line}: {}", error.message)));
         }
         first.map_or_else(|| Ok(Value::default()), |node| self.value_of_node(None, node, &text)).map(Ok)
+    }
+
+    /// The text of a whole file is one value, but each of its nodes has a line of its own.
+    fn as_written_in_file(&self, text: &Text) -> Option<Text> {
+        let [mark] = text.marks[..] else { return None };
+        let Written { key: None, value: file, author: Author::Template } = self.written[mark.origin.position()?] else {
+            return None;
+        };
+        let marks = vec![Mark { template: file, origin: Origin::NONE, role: Role::Literal, ..mark }];
+        (self.sources.text(file) == text.string).then(|| Text { string: text.string.clone(), marks })
     }
 
     fn value_of_node(&mut self, key: Option<&Node>, node: &Node, text: &Text) -> Outcome<Value> {

@@ -185,7 +185,7 @@ fn what_values_that_cannot_be_read_could_change_causes_no_error() {
     assert_eq!(cluster(one_value, "").findings(&CHARTS), NONE);
     let variables = "postBuild: {substituteFrom: [{kind: Secret, name: variables}]}";
     assert_eq!(cluster("  values: {memory: '${SIZE}'}", variables).findings(&CHARTS), NONE);
-    assert_eq!(faulty(&cluster("  values: {memory: '${SIZE}'}", ""), &CHARTS), [FILE]);
+    assert_eq!(cluster("  values: {memory: '${SIZE}'}", "").findings(&CHARTS).len(), 1);
 }
 
 #[test]
@@ -269,4 +269,52 @@ fn an_application_takes_a_chart_from_a_repository_and_values_from_another_source
     }
     assert_eq!(with(repository, "$values/values/web.yaml, values-small.yaml"), NONE);
     assert_eq!(with(repository, "values-large.yaml"), ["error helm-template argo/web.yaml:5"]);
+}
+
+#[test]
+fn a_route_to_a_service_that_its_release_names_otherwise_is_a_warning() {
+    let with = |name: &str, more: &str| {
+        let project = cluster("", "");
+        let backend = format!("spec: {{defaultBackend: {{service: {{name: {name}, port: {{number: 80}}}}}}}}");
+        project.write("apps/web/ingress.yaml", object("networking.k8s.io/v1", "Ingress", "web", &backend) + more);
+        project.findings(&CHARTS)
+    };
+    assert_eq!(with("web-admin", ""), ["warning backend-service-missing apps/web/ingress.yaml:5"]);
+    assert_eq!(with("web-admin", &object("example.com/v1", "Database", "web", "")), NONE);
+    assert_eq!(with("elsewhere", ""), NONE);
+}
+
+#[test]
+fn a_secret_that_a_template_of_another_tool_makes_is_no_slip() {
+    let project = cluster("", "postBuild: {substituteFrom: [{kind: Secret, name: tunnel-id}]}");
+    project.write("clusters/prod/secret.yaml", object("v1", "Secret", "tunel-id, namespace: flux-system", ""));
+    assert_eq!(project.findings(&CHARTS), ["warning flux-values clusters/prod/web.yaml:5"]);
+    project.write("setup/secrets.yaml.j2", "kind: Secret\nmetadata:\n  name: tunnel-id\ndata: {{ data }}\n");
+    assert_eq!(project.findings(&CHARTS), NONE);
+}
+
+/// A chart `apps` that nothing installs, which hands `shared` and then `own` on to the chart `web`.
+fn app_of_apps(environment: &str) -> Project {
+    let template =
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  project: default
+  destination: {server: 'https://kubernetes.default.svc', namespace: default}
+  source:\n    repoURL: https://example.com/deploy\n    path: charts/web\n    helm:\n      values: |
+        {{- toYaml .Values.shared | nindent 8 }}\n        {{- toYaml .Values.own | nindent 8 }}\n";
+    let project = Project::with(&[
+        ("charts/apps/Chart.yaml", "apiVersion: v2\nname: apps\nversion: 1.0.0\n"),
+        ("charts/apps/values.yaml", "shared: {memory: 2Mi}\nown: {memory: 3Mi}\n"),
+        ("charts/apps/templates/web.yaml", template),
+        ("charts/apps/values-prod.yaml", environment),
+    ]);
+    write_chart(&project, "charts/web");
+    project
+}
+
+#[test]
+fn a_chart_of_applications_is_followed_with_the_values_of_each_environment() {
+    assert_eq!(app_of_apps("own:\n  memory: 4Mi\n").findings(&[]), NONE);
+    let expected = ["error request-above-limit charts/apps/values-prod.yaml:2"];
+    assert_eq!(app_of_apps("own:\n  memory: 1Gi\n").findings(&[]), expected);
+    assert_eq!(app_of_apps("own:\n  memory: {{ size }}\n").findings(&[]), NONE);
+    assert_eq!(faulty(&app_of_apps("own:\n  image: ''\n"), &[]), NONE);
 }

@@ -87,11 +87,11 @@ fn what_a_chart_gives_its_dependency_is_checked_even_when_that_is_off() {
 #[test]
 fn values_that_no_unit_uses_are_counted_as_skipped() {
     let project = chart(&config_map("  a: x{{ .Values.a }}"), "");
-    project.write("shop/values-prod.yaml", "a: b\n");
+    project.write("shop/other-values.yaml", "a: b\n");
     let skipped = |arguments: &[&str]| {
         project.run(&[&["check", "--format", "json"], arguments].concat()).json()["summary"]["skippedFiles"].as_u64()
     };
-    assert_eq!((skipped(&[]), skipped(&["--values", "shop/values-prod.yaml"])), (Some(1), Some(0)));
+    assert_eq!((skipped(&[]), skipped(&["--values", "shop/other-values.yaml"])), (Some(1), Some(0)));
 }
 
 #[test]

@@ -25,6 +25,7 @@ impl Attempt<'_, '_> {
             written: std::mem::take(&mut self.machine.written),
             foreign,
             may_lack_values: self.lacks.is_some(),
+            may_get_more_values: self.release.may_get_more_values,
             first_firm: self.first_firm,
         })
     }
@@ -48,6 +49,9 @@ impl Attempt<'_, '_> {
         let own_values: Vec<_> = self.given.iter().map(Arc::as_ref).chain(own_defaults).collect();
         let mut findings: Vec<Diagnostic> =
             own_values.iter().flat_map(|file| manifest::repeated_keys(&file.duplicate_keys)).collect();
+        // A chart that hands values on overrides one of them by printing the key again.
+        let is_handed_on = |span| sources.authorship(span).is_some_and(|author| author.template != author.place);
+        findings.iter_mut().filter(|twin| is_handed_on(twin.span)).for_each(|twin| twin.severity = Severity::Note);
         let is_whole = read.is_ok();
         if self.violations.is_none() && !self.release.skips_review && !root.chart.metadata.is_library() {
             let evidence = unused::Evidence { machine: &self.machine, written: &provenance.written, is_whole };
