@@ -22,6 +22,11 @@ inputs:
   sarif:
     description: Also write a SARIF report to this file. It holds all findings, whatever `since` is.
     default: ""
+  fetch:
+    description: >-
+      Get the charts and remote bases that the files name, and cache those that are public. `true` uses the runner's
+      logins too, except for a pull request from a fork; `public` never does; `false` opens no connection.
+    default: "true"
 
 outputs:
   comment:
@@ -63,16 +68,91 @@ runs:
         key: ${{ steps.build.outputs.key }}
         path: ${{ runner.temp }}/kubeseer
 
+    # A new month starts empty, so that versions which nothing names any more drop out.
+    - id: month
+      if: inputs.fetch != 'false'
+      shell: bash
+      run: echo "key=kubeseer-fetched-$RUNNER_OS-$(date -u +%Y-%m)-" >> "$GITHUB_OUTPUT"
+
+    - id: restore
+      if: inputs.fetch != 'false'
+      uses: actions/cache/restore@v4
+      with:
+        key: ${{ steps.month.outputs.key }}
+        restore-keys: ${{ steps.month.outputs.key }}
+        path: ${{ runner.temp }}/kubeseer-cache
+
+    # Any pull request can read a saved cache, so only what takes no login goes into it.
+    - id: fetch
+      name: Fetch public charts and remote bases
+      if: inputs.fetch != 'false'
+      shell: bash
+      env:
+        KUBESEER_CACHE_DIR: ${{ runner.temp }}/kubeseer-cache
+        PATHS: ${{ inputs.paths }}
+        SINCE: ${{ inputs.since }}
+        EXTRA: ${{ inputs.arguments }}
+      run: |
+        read -ra words <<< "${EXTRA//$'\n'/ }"
+        arguments=(${SINCE:+"--since=$SINCE"})
+        for ((at = 0; at < ${#words[@]}; at++)); do
+          case ${words[at]} in
+            --config | --charts | --values | --set | --load-restrictor) arguments+=("${words[at]}" "${words[at + 1]}") ;;
+            --config=* | --charts=* | --values=* | --set=* | --load-restrictor=* | --no-config | --no-helm)
+              arguments+=("${words[at]}") ;;
+          esac
+        done
+        arguments+=(--)
+        while read -r path; do
+          arguments+=(${path:+"$path"})
+        done <<< "$PATHS"
+        printf '%s\0' "${arguments[@]}" > "$RUNNER_TEMP/kubeseer-fetch-arguments"
+
+        kubeseer fetch --public "${arguments[@]}" || echo "incomplete=true" >> "$GITHUB_OUTPUT"
+        answers=$(grep -rs '' "$KUBESEER_CACHE_DIR"/*/answers | sort || true)
+        if [ -n "$answers" ]; then
+          echo "state=$(git hash-object --stdin <<< "$answers")" >> "$GITHUB_OUTPUT"
+        fi
+
+    - if: >-
+        steps.fetch.outputs.state &&
+        steps.restore.outputs.cache-matched-key != format('{0}{1}', steps.month.outputs.key, steps.fetch.outputs.state)
+      uses: actions/cache/save@v4
+      with:
+        key: ${{ steps.month.outputs.key }}${{ steps.fetch.outputs.state }}
+        path: ${{ runner.temp }}/kubeseer-cache
+
+    # A server that is down leaves its units partly checked, which the report says. It does not stop the check.
+    - id: fetch-private
+      name: Fetch the rest with the runner's logins
+      if: steps.fetch.outputs.incomplete
+      shell: bash
+      env:
+        KUBESEER_CACHE_DIR: ${{ runner.temp }}/kubeseer-cache
+        IS_TRUSTED: >-
+          ${{ inputs.fetch == 'true' && (
+            contains(fromJSON('["push", "merge_group", "schedule", "workflow_dispatch", "release"]'), github.event_name) ||
+            github.event.pull_request.head.repo.full_name == github.repository
+          ) }}
+      run: |
+        if [ "$IS_TRUSTED" != true ] || ! xargs -0 kubeseer fetch < "$RUNNER_TEMP/kubeseer-fetch-arguments"; then
+          echo "::warning title=kubeseer::Some charts or remote bases could not be fetched, so their units are partly checked."
+        fi
+
     - id: check
       name: Check the manifests
       shell: bash
       env:
+        FETCH: ${{ inputs.fetch }}
         PATHS: ${{ inputs.paths }}
         SINCE: ${{ inputs.since }}
         FAIL_ON: ${{ inputs.fail-on }}
         EXTRA: ${{ inputs.arguments }}
         SARIF: ${{ inputs.sarif }}
       run: |
+        if [ "$FETCH" != false ]; then
+          export KUBESEER_CACHE_DIR=$RUNNER_TEMP/kubeseer-cache
+        fi
         read -ra arguments <<< "${EXTRA//$'\n'/ }"
         arguments+=(--)
         while read -r path; do

@@ -46,6 +46,8 @@ mod trace;
 
 mod fix;
 
+mod fetch;
+
 mod report;
 
 mod cli;

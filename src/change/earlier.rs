@@ -137,7 +137,7 @@ impl<'a> Earlier<'a> {
 }
 
 /// The change may add any of the files that the options name.
-fn for_existing_files(options: &Options, tree: &FileTree) -> Options {
+pub fn for_existing_files(options: &Options, tree: &FileTree) -> Options {
     let exists = |path: &Path| tree.filesystem.kind(&tree.absolute(path)).is_ok();
     let mut options = Options { is_earlier_state: true, ..options.clone() };
     options.cluster.retain(|path| exists(path));

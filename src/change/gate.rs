@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::check::check_in;
-use super::earlier::Base;
+use super::earlier::{Base, for_existing_files};
 use crate::config::Options;
 use crate::engine::Outcome;
-use crate::source::{Checkout, Disk, FileSystem, Overlay, Repository, Snapshot, normalize};
+use crate::source::{Checkout, Disk, FileSystem, FileTree, Overlay, Repository, Snapshot, Sources, normalize};
 use crate::support::Error;
 
 /// pre-commit sets this for `--from-ref`, and for a push.
@@ -39,6 +39,8 @@ impl Gate {
 
         let mut commit = Snapshot::of_commit(&checkout, &id).map_err(refuse)?;
         repository.ignored().map_err(refuse)?.iter().for_each(|path| commit.fill_from_disk(path));
+        let here = working_directory()?;
+        options.cache.iter().for_each(|cache| commit.fill_from_disk(&normalize(&here.join(cache))));
         let Options { exclude, levels, .. } = options.clone();
         let earlier = match settings(&commit) {
             Ok(own) if own.root == options.root => Options { exclude, levels, ..own },
@@ -62,8 +64,9 @@ impl Gate {
         let checkout = Checkout::of(&repository).map_err(Error::new)?;
         let mut files = Snapshot::of_index(&checkout).map_err(Error::new)?;
         named.iter().for_each(|path| files.stage_from_disk(&normalize(&here.join(path))));
-        // A configuration, a dump or a baseline that git does not hold is the user's own, and the same on both sides.
-        let mut personal = settings(&Disk).map(|options| options.files_of_settings()).unwrap_or_default();
+        // A configuration, dump, baseline or cache that git does not hold is the user's own, the same on both sides.
+        let own_files = |options: Options| [options.files_of_settings(), Vec::from_iter(options.cache)].concat();
+        let mut personal = settings(&Disk).map(own_files).unwrap_or_default();
         personal.iter_mut().for_each(|path| *path = normalize(&here.join(&*path)));
         personal.retain(|path| !files.is_tracked(path));
         personal.iter().for_each(|path| files.fill_from_disk(path));
@@ -77,6 +80,17 @@ impl Gate {
             Ok(Base { id, commit, options: Options { root: options.root.clone(), ..earlier } })
         };
         Ok(Some(Self { base: id.map(base).transpose()?, options, files: Some(files) }))
+    }
+
+    /// The files that it loads, and then those of its base, each with their options.
+    pub fn states(&self) -> Result<Vec<(&dyn FileSystem, Options)>, Error> {
+        let files: &dyn FileSystem = self.files.as_ref().map_or(&Disk, |files| files);
+        let mut states = vec![(files, self.options.clone())];
+        if let Some(Base { commit, options, .. }) = &self.base {
+            let (sources, here) = (Sources::default(), options.absolute_working_directory()?);
+            states.push((commit, for_existing_files(options, &FileTree::new(&sources, commit, &here))));
+        }
+        Ok(states)
     }
 
     /// As the files would be after `edits`.

@@ -69,7 +69,7 @@ pub struct Inputs {
     #[arg(long, value_name = "NAME", help_heading = HELM)]
     release: Option<String>,
 
-    /// A folder of charts, as NAME-VERSION or NAME-VERSION.tgz, for missing dependencies; may be repeated
+    /// A folder of charts, as NAME-VERSION or NAME-VERSION.tgz, looked at before the cache; may be repeated
     #[arg(long, value_name = "DIR", help_heading = HELM)]
     charts: Vec<PathBuf>,
 
@@ -94,6 +94,7 @@ impl Inputs {
         };
         let mut options = path.map(|path| config::file::read(&path, &tree)).transpose()?.unwrap_or_default();
         options.paths = self.paths.clone();
+        options.cache = config::users_cache();
         options.complete |= self.complete;
         options.cluster.extend_from_slice(&self.cluster);
         options.previous = self.previous.clone();

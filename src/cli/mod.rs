@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod fetch;
 mod files;
 mod inputs;
 mod output;
@@ -20,6 +21,7 @@ use crate::support::{Error, guard, workers};
 const EXAMPLES: &str = "\
 Examples:
   kubeseer check                               everything below this folder
+  kubeseer fetch                               first get the charts and remote bases that it names
   kubeseer check --cluster nodes.yaml deploy/  also whether the Pods fit these Nodes
   helm template ./chart | kubeseer check -     what another tool rendered
   kubeseer check --since origin/main           only what this branch introduces
@@ -42,6 +44,8 @@ enum Command {
     /// Report what will fail, at which stage and on which line
     #[command(after_help = EXAMPLES)]
     Check(Box<check::Arguments>),
+    /// Put the charts and remote bases that the files name into the cache. No other command uses the network
+    Fetch(Box<fetch::Arguments>),
     /// Show each workload's way through the stages: passed, fails here, or not known
     Trace(Box<trace::Arguments>),
     /// Print the objects of a kustomization, a unit or a cluster
@@ -77,6 +81,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<bool, Error> {
     match command {
         Command::Check(arguments) => check::run(&arguments),
+        Command::Fetch(arguments) => fetch::run(&arguments).map(|()| true),
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
         Command::Files(arguments) => files::run(&arguments).map(|()| true),

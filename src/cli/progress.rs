@@ -7,6 +7,20 @@ use std::time::{Duration, Instant};
 
 const QUIET_START: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
+const BAR_WIDTH: usize = 30;
+
+/// `work` is given a function that shows how many steps of all are done. The bar is gone again when this returns.
+pub fn with_bar<T>(work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
+    if !io::stderr().is_terminal() {
+        return work(&|_, _| {});
+    }
+    let result = work(&|done, all| {
+        let bar = "#".repeat(BAR_WIDTH * done / all.max(1));
+        let _ = write!(io::stderr(), "\rFetching [{bar:-<BAR_WIDTH$}] {done}/{all}");
+    });
+    let _ = write!(io::stderr(), "\r{}\r", " ".repeat(2 * BAR_WIDTH));
+    result
+}
 
 /// The line is gone again when this returns.
 pub fn during<T>(work: impl FnOnce() -> T) -> T {

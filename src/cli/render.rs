@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::inputs::Inputs;
 use super::output;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, move_to_source};
 use crate::load;
 use crate::render::kustomize;
 use crate::report::{Location, printable};
@@ -55,7 +55,9 @@ pub fn run(arguments: &Arguments) -> Result<bool, Error> {
 }
 
 fn write_finding(diagnostic: &Diagnostic, sources: &Sources, out: &mut dyn Write) -> io::Result<()> {
-    let Diagnostic { span, severity, stage, rule, message, .. } = diagnostic;
+    let mut diagnostic = diagnostic.clone();
+    move_to_source(&mut diagnostic, sources);
+    let Diagnostic { span, severity, stage, rule, message, .. } = &diagnostic;
     writeln!(out, "{}: {severity}: {} [{stage}/{}]", Location::of(*span, sources), printable(message), rule.id)?;
     for related in &diagnostic.related {
         writeln!(out, "  {}: {}", Location::of(related.span, sources), printable(&related.message))?;

@@ -1,5 +1,6 @@
 //! What to check, and under which assumptions.
 
+mod cache;
 mod external;
 pub mod file;
 mod levels;
@@ -9,6 +10,9 @@ mod user;
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
+
+pub use cache::users_cache;
 pub use levels::Level;
 pub use node_pool::NodePool;
 pub use units::{HelmOptions, UnitOptions};
@@ -63,6 +67,10 @@ pub struct Options {
     pub advice: bool,
     /// A file from `--write-baseline`, whose findings are left out.
     pub baseline: Option<PathBuf>,
+    /// The folder that `kubeseer fetch` has filled. Without it, no cache is read.
+    pub cache: Option<PathBuf>,
+    /// While fetching: the keys of what was asked for in this run. Whatever else may have moved counts as missing.
+    pub(crate) refreshed: Option<HashSet<String>>,
     /// `paths` are the files that pre-commit names, so there may be none.
     pub(crate) is_hook: bool,
     /// These are the files before a change, which may lack some of `paths`.

@@ -131,7 +131,13 @@ impl Touch<'_> {
         let authors: Vec<Vec<FileId>> =
             objects.par_iter().with_min_len(TREES_PER_JOB).map(|object| object.node.files()).collect();
         let distinct: HashSet<FileId> = authors.iter().flatten().copied().collect();
-        let paths: HashMap<FileId, PathBuf> = distinct.into_iter().map(|id| (id, self.tree.path_of(id))).collect();
+        // In a build, what comes from a chart or from elsewhere belongs to the file that asks for it.
+        let owner = |id: FileId| match self.tree.sources.file(id).trail() {
+            Some(trail) if !unit.kustomizations.is_empty() => trail.requested_at.file,
+            _ => id,
+        };
+        let paths: HashMap<FileId, PathBuf> =
+            distinct.into_iter().map(|id| (id, self.tree.path_of(owner(id)))).collect();
         let watched = match self.is_hook {
             true => Some(HashSet::default()),
             false => self.files_standing_in(unit, &paths.values().map(PathBuf::as_path).collect()),

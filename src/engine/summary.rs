@@ -11,7 +11,7 @@ use crate::config::Options;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::load::has_manifest_extension;
 use crate::model::ObjectId;
-use crate::render::Cause;
+use crate::render::{Cause, Remote};
 use crate::support::limits;
 
 #[derive(Debug, Default, Serialize)]
@@ -33,7 +33,12 @@ pub struct Summary {
     /// The first [`limits::LISTED_GAPS`].
     pub partly_checked: Vec<PartlyChecked>,
     pub partly_checked_count: usize,
-    /// For each cause, the names of the units that have a gap of it.
+    /// What `kubeseer fetch` would ask for.
+    #[serde(skip)]
+    pub unfetched: HashSet<Remote>,
+    #[serde(skip)]
+    pub units_with_unfetched: Vec<String>,
+    /// For each cause, the names of the units that have a gap of it which no fetch would close.
     #[serde(skip)]
     pub units_by_cause: BTreeMap<Cause, Vec<String>>,
     /// This and the next two are findings that the counts above leave out.
@@ -88,7 +93,11 @@ impl Summary {
             }
             summary.partly_checked_count += unit.gaps.len();
             for gap in &unit.gaps {
-                let units = summary.units_by_cause.entry(gap.cause).or_default();
+                summary.unfetched.extend(gap.wanted.iter().cloned());
+                let units = match gap.wanted.is_empty() {
+                    true => summary.units_by_cause.entry(gap.cause).or_default(),
+                    false => &mut summary.units_with_unfetched,
+                };
                 units.extend((units.last() != Some(&unit.name)).then(|| unit.name.clone()));
                 if summary.partly_checked.len() < limits::LISTED_GAPS {
                     let (unit, reason) = (unit.name.clone(), gap.reason.clone());

@@ -185,11 +185,12 @@ impl Candidates {
         for listed in &mut found.candidates {
             listed.plan.loose.retain(|file| !used.contains(file.path.as_os_str()));
         }
-        let claims: Claims = found.candidates.iter().flat_map(|it| it.plan.paths()).map(Path::to_owned).collect();
+        let mut claims: Claims = found.candidates.iter().flat_map(|it| it.plan.paths()).map(Path::to_owned).collect();
 
         let roots = usages::roots(project, &kustomized);
         let roots = roots.into_par_iter().with_min_len(4).map(|folder| Candidate::kustomization(project, folder));
         found.candidates.par_extend(roots.filter(|it| !it.is_claimed(project, |path| claims.contains(path))));
+        claims.extend(found.candidates.iter().flat_map(|candidate| candidate.plan.charts()).map(Path::to_owned));
         found.add_charts_and_folders(project, folders, &used, &claims);
         found
     }

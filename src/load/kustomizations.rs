@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use crate::render::helm::Helm;
 use crate::render::kustomize::{Builder, References};
 use crate::source::{FileTree, normalize};
 
@@ -17,8 +18,8 @@ pub struct Kustomizations<'a> {
 }
 
 impl<'a> Kustomizations<'a> {
-    pub fn new(tree: &'a FileTree<'a>, root: &Path) -> Self {
-        Self { builder: Builder::new(tree, root), tree, known: Mutex::default() }
+    pub fn new(tree: &'a FileTree<'a>, root: &Path, helm: Arc<Helm<'a>>) -> Self {
+        Self { builder: Builder::new(tree, root, Some(helm)), tree, known: Mutex::default() }
     }
 
     /// `None` when the folder has no kustomization.

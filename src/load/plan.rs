@@ -33,6 +33,7 @@ impl Plan {
         }
         if !bases.is_empty() {
             unit.kustomizations = project.kustomizations.reached_from(bases);
+            unit.steering_files.extend(unit.kustomizations.iter().flat_map(|used| &used.values).cloned());
         }
         Self { unit, sources, loose: Vec::new() }
     }
@@ -47,7 +48,11 @@ impl Plan {
                 Source::Files(files) | Source::Plugin(files) => Box::new(files.iter().map(PathBuf::as_path)),
             }
         });
-        let of_kustomizations = self.unit.kustomizations.iter().flat_map(|references| references.paths());
+        let of_kustomizations = self
+            .unit
+            .kustomizations
+            .iter()
+            .flat_map(|references| references.paths().chain(references.charts.iter().map(PathBuf::as_path)));
         of_sources.chain(of_kustomizations).chain(self.loose.iter().map(|file| file.path.as_path()))
     }
 
@@ -60,9 +65,10 @@ impl Plan {
     }
 
     pub fn charts(&self) -> impl Iterator<Item = &Path> {
-        self.sources.iter().filter_map(|source| match source {
+        let installed = self.sources.iter().filter_map(|source| match source {
             Source::Chart(release) => Some(release.chart.as_path()),
             _ => None,
-        })
+        });
+        installed.chain(self.unit.kustomizations.iter().flat_map(|used| &used.charts).map(PathBuf::as_path))
     }
 }

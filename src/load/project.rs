@@ -29,7 +29,7 @@ pub struct Project<'a> {
     pub bounds: Bounds<'a>,
     pub kustomizations: Kustomizations<'a>,
     pub evidence: Evidence,
-    pub helm: Helm<'a>,
+    pub helm: Arc<Helm<'a>>,
     /// The path of each of `options.units`.
     pub listed: Vec<PathBuf>,
     /// The given paths, which only filter.
@@ -56,7 +56,8 @@ impl<'a> Project<'a> {
         given: ProjectPaths,
         options: &'a Options,
     ) -> Result<(Self, Vec<Folder>), Error> {
-        let (kustomizations, helm) = (Kustomizations::new(tree, &given.root), Helm::new(tree, &given.root, options));
+        let helm = Arc::new(Helm::new(tree, &given.root, options));
+        let kustomizations = Kustomizations::new(tree, &given.root, helm.clone());
         let bounds = Bounds::new(tree, given, options)?;
         let walk = Walk { bounds: &bounds, builder: &kustomizations.builder, purpose: Purpose::Survey };
         let surveyed_part = (!bounds.is_root_the_project()).then(|| bounds.named.clone());

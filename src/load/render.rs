@@ -11,10 +11,10 @@ use super::project::Project;
 use super::sops;
 use super::walk::File;
 use crate::deploy::{Kustomize, Missing, Source};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Severity, ShellCommand};
 use crate::fleet::{Role, Skip, Unit, UnitKind, Usage, is_hook};
 use crate::render::helm::Release;
-use crate::render::kustomize::{Base, KUSTOMIZATION_NAMES, MISSING_PATH, Restrictor};
+use crate::render::kustomize::{Base, KUSTOMIZATION_NAMES, MISSING_PATH, REFUSED_FIELD, Restrictor, WITH_HELM};
 use crate::render::{Cause, Gap};
 use crate::source::{Doubt, Span, normalize};
 use crate::support::{guard, limits};
@@ -122,6 +122,9 @@ impl Rendered {
 
     fn add_build(&mut self, project: &Project, Kustomize { folder, restrictor, overlay, .. }: &Kustomize) {
         let kustomizations = &project.kustomizations;
+        if !self.note_charts(project, folder) {
+            return;
+        }
         let restrictor = if project.options.lifts_load_restrictor { Restrictor::None } else { *restrictor };
         let build = match overlay {
             None => kustomizations.builder.build(folder, restrictor),
@@ -160,6 +163,29 @@ impl Rendered {
         self.unit.objects.extend(build.objects);
         self.unit.files.extend(build.files);
         self.unit.gaps.extend(build.gaps);
+    }
+
+    /// For the charts of a build. Says whether its deployer builds it at all.
+    fn note_charts(&mut self, project: &Project, folder: &Path) -> bool {
+        let unit = &mut self.unit;
+        let Some(chart) = unit.kustomizations.iter().find_map(|used| used.first_chart) else { return true };
+        if unit.kind == UnitKind::Flux {
+            let error =
+                Diagnostic::new(&REFUSED_FIELD, Severity::Error, chart, "Flux renders no chart in a kustomization")
+                    .with_symptom("the Kustomization is not Ready: must specify --enable-helm")
+                    .with_help("install the chart with a HelmRelease");
+            unit.diagnostics.push(error);
+            unit.gaps.push(Gap::new(Cause::Fault, "it does not build"));
+            unit.has_failed = true;
+            return false;
+        }
+        if unit.kind == UnitKind::Kustomization {
+            unit.helm_command = Some(ShellCommand::new(WITH_HELM).path(&project.tree.name_of(folder)));
+        }
+        if !project.options.helm.is_disabled {
+            self.charts.extend(unit.kustomizations.iter().flat_map(|used| &used.charts).cloned());
+        }
+        true
     }
 
     fn add_chart(&mut self, project: &Project, release: &Release) {

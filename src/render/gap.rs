@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::Remote;
 use crate::diagnostic::Diagnostic;
+use crate::support::logins::without_logins;
 
 /// Something that belongs to a unit and could not be read. It turns "absent" into "unknown".
 #[derive(Clone, Debug)]
@@ -49,14 +50,4 @@ impl Gap {
         let reason = without_logins(&reason.into());
         Self { cause, reason, namespace: None, is_made_later: false, regression: None, wanted: Vec::new() }
     }
-}
-
-/// The address of something remote may hold a password or a token.
-fn without_logins(reason: &str) -> String {
-    let hide = |word: &str| {
-        let (scheme, rest) = word.split_once("://")?;
-        let (login, place) = rest.split_at(rest.split('/').next()?.rfind('@')?);
-        (login != "git").then(|| format!("{scheme}://<hidden>{place}"))
-    };
-    reason.split(' ').map(|word| hide(word).unwrap_or_else(|| word.to_owned())).collect::<Vec<_>>().join(" ")
 }

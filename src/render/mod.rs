@@ -1,5 +1,6 @@
 //! One source to objects. Every renderer takes a source with its settings, and gives a [`Rendering`].
 
+pub mod fetched;
 mod gap;
 pub mod helm;
 pub mod kustomize;

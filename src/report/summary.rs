@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use super::{Listing, printable};
 use crate::engine::{Change, Outcome, Summary};
 use crate::fix;
-use crate::render::Cause;
-use crate::support::wording::{clip, counted};
+use crate::render::{Cause, Remote};
+use crate::support::wording::{clip, counted, listed};
 
 pub fn write(listing: &Listing, out: &mut dyn Write) -> io::Result<()> {
     lines(listing).iter().try_for_each(|line| writeln!(out, "{line}"))
@@ -22,10 +22,9 @@ pub fn lines(listing: &Listing) -> Vec<String> {
 }
 
 fn partly_checked(summary: &Summary) -> Option<String> {
-    let group = |(cause, units): (&Cause, &Vec<String>)| {
-        let (lack, cure) = lack_and_cure(*cause);
+    let group = |units: &[String], lack: &str, cure: &str| {
         let only_gap = summary.partly_checked.first().filter(|_| summary.partly_checked_count == 1);
-        let mut what = match (only_gap, &units[..]) {
+        let mut what = match (only_gap, units) {
             (Some(gap), _) => format!("{}: {}", gap.unit, gap.reason),
             (None, [unit]) => format!("{unit}, for {lack}"),
             (None, _) => format!("{}, for {lack}", counted(units.len(), "unit")),
@@ -33,9 +32,22 @@ fn partly_checked(summary: &Summary) -> Option<String> {
         clip(&mut what);
         format!("{what} ({cure})")
     };
-    let groups: Vec<String> = summary.units_by_cause.iter().map(group).collect();
+    let mut groups = Vec::new();
+    if !summary.unfetched.is_empty() {
+        groups.push(group(&summary.units_with_unfetched, &unfetched(summary), "run `kubeseer fetch`"));
+    }
+    for (cause, units) in &summary.units_by_cause {
+        let (lack, cure) = lack_and_cure(*cause);
+        groups.push(group(units, lack, cure));
+    }
     let details = if summary.partly_checked_count > 1 { " --format json lists them." } else { "" };
     (!groups.is_empty()).then(|| format!("Partly checked: {}.{details}", groups.join("; ")))
+}
+
+fn unfetched(summary: &Summary) -> String {
+    let charts = summary.unfetched.iter().filter(|remote| matches!(remote, Remote::Chart(_))).count();
+    let counts = [(charts, "remote chart"), (summary.unfetched.len() - charts, "remote source")];
+    listed(counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)))
 }
 
 fn lack_and_cure(cause: Cause) -> (&'static str, &'static str) {

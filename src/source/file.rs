@@ -170,6 +170,13 @@ impl Sources {
         file
     }
 
+    /// Adds a file from elsewhere once more, so that findings in it point at the line that asks for it.
+    pub fn add_foreign_copy(&self, original: &SourceFile, requested_at: Span) -> &SourceFile {
+        let copy = self.add(original.name.clone(), None, original.text.clone(), original.encoding);
+        copy.trail.get_or_init(|| Trail::of_foreign_text(original.span(0..original.text.len()), requested_at).into());
+        copy
+    }
+
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.0 as usize]
     }

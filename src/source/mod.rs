@@ -6,7 +6,7 @@ mod encoding;
 mod file;
 mod filesystem;
 mod git;
-mod interruption;
+pub mod interruption;
 mod listing;
 mod overlay;
 mod paths;

@@ -171,6 +171,14 @@ pub struct Trail {
 }
 
 impl Trail {
+    /// For a plain copy of `text`, which the user cannot edit.
+    pub fn of_foreign_text(text: Span, requested_at: Span) -> Self {
+        let mark =
+            Mark { at: 0, template: text, origin: Origin::NONE, line: 0, role: Role::Literal, doubt: Doubt::NONE };
+        let provenance = Provenance { foreign: [text.file].into_iter().collect(), ..Provenance::default() };
+        Self { marks: vec![mark], provenance: provenance.into(), requested_at }
+    }
+
     pub fn written(&self, origin: Origin) -> Option<&Written> {
         self.provenance.written.get(origin.position()?)
     }

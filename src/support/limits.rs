@@ -96,5 +96,17 @@ pub const TEMPLATE_VARIABLES: usize = 5_000;
 /// How long one release may take to render, unless `--helm-timeout` says otherwise.
 pub const HELM_TIME: std::time::Duration = std::time::Duration::from_secs(30);
 
+/// Charts, repositories and files that one run fetches.
+pub const FETCHED: usize = 2_000;
+
+/// What is fetched and names more to fetch, from the project's own files down.
+pub const FETCH_ROUNDS: usize = 20;
+
+/// Bytes that one download may put on the disk.
+pub const FETCHED_BYTES: u64 = 2 << 30;
+
+/// Files and folders in one fetched commit.
+pub const FETCHED_FILES: usize = 300_000;
+
 /// Reasons for "partly checked" in a JSON report.
 pub const LISTED_GAPS: usize = 1_000;

@@ -4,6 +4,7 @@ pub mod dictionary;
 mod error;
 pub mod guard;
 pub mod limits;
+pub mod logins;
 pub mod spelling;
 pub mod wording;
 pub mod workers;

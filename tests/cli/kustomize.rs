@@ -32,15 +32,23 @@ fn findings(stderr: &str) -> Vec<String> {
 
 #[test]
 fn builds_agree_with_the_recorded_ones() {
-    let recorded: BTreeMap<String, Recorded> =
-        serde_yaml::from_str(include_str!("../../testdata/kustomize.yaml")).unwrap();
+    agree_with(include_str!("../../testdata/kustomize.yaml"));
+}
+
+#[test]
+fn builds_with_charts_agree_with_the_recorded_ones() {
+    agree_with(include_str!("../../testdata/kustomize-charts.yaml"));
+}
+
+fn agree_with(table: &str) {
+    let recorded: BTreeMap<String, Recorded> = serde_yaml::from_str(table).expect("a table of builds");
     assert!(!recorded.is_empty());
     recorded.par_iter().for_each(|(name, Recorded { files, output, findings: expected })| {
         let project = Project::new();
         files.iter().for_each(|(file, text)| project.write(file, text));
         let run = project.run(&["render"]);
         assert_eq!(&findings(&run.stderr), expected, "{name}: {}", run.stderr);
-        let documents = serde_yaml::Deserializer::from_str(&run.stdout).map(|it| Value::deserialize(it).unwrap());
+        let documents = serde_yaml::Deserializer::from_str(&run.stdout).map(|it| Value::deserialize(it).expect("YAML"));
         assert_eq!(&documents.filter(|it| !it.is_null()).collect::<Vec<_>>(), output, "{name}");
         assert_eq!(run.status, i32::from(output.is_empty()), "{name}");
     });
@@ -55,7 +63,7 @@ fn what_may_lie_in_a_gap_causes_no_finding() {
                    secretGenerator: [{name: filled}]\n";
     for gap in [
         "bases: ['github.com/example/web//deploy?ref=v1']\nconfigMapGenerator: [{name: web, behavior: merge}]",
-        "helmCharts: [{name: web}]",
+        "helmCharts: [{name: web, repo: 'https://example.com'}]",
         "generators: ['{apiVersion: example.com/v1, kind: Web, metadata: {name: web}}']",
     ] {
         let kustomization = format!("resources: [settings.yaml]\n{gap}\n{entries}");

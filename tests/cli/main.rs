@@ -8,6 +8,8 @@ mod controllers;
 mod deprecations;
 mod determinism;
 mod discovery;
+#[cfg(unix)]
+mod fetch;
 mod gates;
 mod growth;
 mod helm;

@@ -8,6 +8,9 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// Every test sets it, so that none sees the cache of whoever runs it.
+pub const CACHE: &str = "KUBESEER_CACHE_DIR";
+
 pub struct Project {
     folder: TempDir,
 }
@@ -60,7 +63,7 @@ impl Project {
 
 pub fn command_in(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kubeseer"));
-    command.current_dir(folder).args(arguments);
+    command.current_dir(folder).args(arguments).env(CACHE, folder.join(".no-cache"));
     command
 }
 

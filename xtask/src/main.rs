@@ -3,6 +3,7 @@
 mod admission;
 mod client;
 mod clusters;
+mod fetch;
 mod helm;
 mod kubeseer;
 mod operators;
@@ -20,6 +21,8 @@ enum Task {
     Admission(admission::AdmissionArgs),
     /// Compare kubeseer with a real controller manager and scheduler on generated clusters
     Clusters(clusters::ClustersArgs),
+    /// Fetch from a chart repository, a registry and a git server on loopback, and compare with kustomize
+    Fetch(fetch::FetchArgs),
     /// Compare kubeseer with the real helm on templates and charts
     Helm(helm::HelmArgs),
     /// Write the catalog of common operators' schemas. Needs the network, npm and tar
@@ -34,6 +37,7 @@ fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Admission(args) => admission::run(&args),
         Task::Clusters(args) => clusters::run(&args),
+        Task::Fetch(args) => fetch::run(&args),
         Task::Helm(args) => helm::run(&args),
         Task::Operators => operators::run(),
         Task::Schemas(args) => schemas::run(&args),

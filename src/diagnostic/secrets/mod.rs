@@ -25,6 +25,7 @@ use self::scrub::{MASK, SHORTEST_BARE_VALUE, Unspeakable};
 use self::search::Documents;
 use crate::diagnostic::{Diagnostic, ObjectName};
 use crate::source::{FileId, SourceFile, Sources, Span};
+use crate::support::logins::logins_in;
 use crate::yaml::{Entry, Node};
 
 const MOST_VALUES_PER_PLACE: usize = 64;
@@ -159,6 +160,7 @@ impl Secrets {
             ranges.extend(
                 self.rendered.get(&file.id).into_iter().flatten().cloned().chain(copies()).chain(file.hidden()),
             );
+            ranges.extend(logins_in(&file.text));
             Arc::new(Hidden { of_file: disjoint(ranges), documents, public_words: OnceLock::new() })
         };
         self.hidden.lock().unwrap_or_else(PoisonError::into_inner).entry(file.id).or_insert_with(search).clone()

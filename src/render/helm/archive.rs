@@ -4,6 +4,9 @@ use std::io::{self, Read};
 
 use flate2::read::MultiGzDecoder;
 
+use super::CHART_FILE;
+use super::metadata::Metadata;
+use crate::source::{SourceFile, decode};
 use crate::support::limits;
 
 /// Each file with its path below the chart's folder. `room` is what may still be unpacked, and shrinks.
@@ -17,6 +20,15 @@ pub fn unpack(packed: &[u8], room: &mut u64) -> Result<Vec<(String, Vec<u8>)>, S
         Err(_) => Err("it is no tar archive packed with gzip, or it is damaged".into()),
         Ok(files) => Ok(files),
     }
+}
+
+/// The version that a packed chart gives itself, or why it is no chart.
+pub fn version_inside(packed: &[u8]) -> Result<String, String> {
+    let mut room = limits::CHART_BYTES;
+    let files = unpack(packed, &mut room)?;
+    let (_, bytes) = files.into_iter().find(|(name, _)| name == CHART_FILE).ok_or(format!("it has no {CHART_FILE}"))?;
+    let metadata = Metadata::read(&SourceFile::detached(decode(bytes).0), None).map_err(|refusal| refusal.message)?;
+    Ok(metadata.version.to_string())
 }
 
 fn read_files(archive: &mut tar::Archive<impl Read>) -> io::Result<Vec<(String, Vec<u8>)>> {

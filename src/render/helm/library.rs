@@ -10,7 +10,10 @@ use super::chart::Chart;
 use super::metadata::Dependency;
 use super::refusal::Refusal;
 use super::store::{self, Stored};
+use crate::config::Options;
+use crate::render::fetched::Fetched;
 use crate::render::template::{Constraints, Version};
+use crate::render::{Remote, RemoteChart};
 use crate::source::{EntryKind, FileTree, is_within, normalize};
 use crate::support::limits;
 
@@ -22,16 +25,20 @@ pub struct Library<'s> {
     /// Folders that hold charts as `NAME-VERSION` or `NAME-VERSION.tgz`.
     shelves: Vec<PathBuf>,
     shelved: OnceLock<Vec<PathBuf>>,
+    pub fetched: Fetched<'s>,
     charts: Mutex<HashMap<PathBuf, Arc<OnceLock<Loaded>>>>,
 }
 
 impl<'s> Library<'s> {
-    pub fn new(tree: &'s FileTree<'s>, root: &Path, shelves: Vec<PathBuf>) -> Self {
-        Self { tree, root: root.to_owned(), shelves, shelved: OnceLock::new(), charts: Mutex::default() }
+    pub fn new(tree: &'s FileTree<'s>, root: &Path, options: &'s Options) -> Self {
+        let shelves = options.helm.charts.iter().map(|folder| tree.absolute(folder)).collect();
+        let fetched = Fetched::new(tree, root, options);
+        Self { tree, root: root.to_owned(), shelves, shelved: OnceLock::new(), fetched, charts: Mutex::default() }
     }
 
+    /// On a shelf or in the cache.
     pub fn is_shelved(&self, path: &Path) -> bool {
-        self.shelves.iter().any(|shelf| is_within(path, shelf))
+        self.fetched.holds(path) || self.shelves.iter().any(|shelf| is_within(path, shelf))
     }
 
     pub fn load(&self, path: &Path) -> Loaded {
@@ -43,7 +50,8 @@ impl<'s> Library<'s> {
     fn read(&self, path: &Path) -> Loaded {
         let (tree, mut room) = (self.tree, limits::CHART_BYTES);
         // The user vouches for what a shelf links to, but a chart there may read only its own files.
-        let bounds = if self.is_shelved(path) { path } else { &self.root };
+        let checkout = self.fetched.top_of(path);
+        let bounds = checkout.as_deref().unwrap_or(if self.is_shelved(path) { path } else { &self.root });
         let files =
             match store::resolve_within(tree, path, bounds).map_err(|error| store::barred(tree, path, &error))? {
                 EntryKind::File => Stored::at(path.to_owned()).unpack(tree, &mut room)?,
@@ -52,8 +60,22 @@ impl<'s> Library<'s> {
         Chart::load(tree, path, files, &mut room, 0).map(Arc::new)
     }
 
+    /// The shelves come before the cache.
+    pub fn locate(&self, chart: &RemoteChart) -> Option<PathBuf> {
+        let shelved = match chart.version_and_digest() {
+            // A digest says nothing of the version, so no chart on a shelf is known to be it.
+            ("", Some(_)) => None,
+            (version, _) => self.find(chart.name.rsplit('/').next().unwrap_or_default(), &version.replace('_', "+")),
+        };
+        shelved.or_else(|| self.cached(chart.clone()))
+    }
+
+    fn cached(&self, chart: RemoteChart) -> Option<PathBuf> {
+        Some(self.fetched.find(&Remote::Chart(chart))?.content)
+    }
+
     /// The newest version on the shelves that the range allows.
-    pub fn find(&self, name: &str, range: &str) -> Option<PathBuf> {
+    fn find(&self, name: &str, range: &str) -> Option<PathBuf> {
         let list = |shelf: &PathBuf| {
             let mut paths: Vec<_> =
                 self.tree.filesystem.list(shelf).into_iter().flatten().map(|(name, _)| shelf.join(name)).collect();
@@ -79,14 +101,26 @@ impl<'s> Library<'s> {
         let path = match dependency.repository().strip_prefix("file://") {
             Some(relative) if !parent.is_packed => {
                 let folder = normalize(&parent.folder.join(relative));
+                let bounds = self.fetched.top_of(&parent.folder).unwrap_or_else(|| self.root.clone());
                 let is_there =
-                    is_within(&folder, &self.root) && self.tree.filesystem.kind(&folder.join(CHART_FILE)).is_ok();
+                    is_within(&folder, &bounds) && self.tree.filesystem.kind(&folder.join(CHART_FILE)).is_ok();
                 is_there.then_some(folder)
             }
             _ => None,
         };
         let locked =
             parent.locked_version(self.tree, dependency).and_then(|version| self.find(&dependency.name, &version));
-        Some(self.load(&path.or(locked).or_else(|| self.find(&dependency.name, &dependency.version()))?))
+        let shelved = path.or(locked).or_else(|| self.find(&dependency.name, &dependency.version()));
+        Some(self.load(&shelved.or_else(|| self.cached(self.remote_for(parent, dependency)?))?))
+    }
+
+    /// `None` for a dependency that no repository has.
+    pub fn remote_for(&self, parent: &Chart, dependency: &Dependency) -> Option<RemoteChart> {
+        let repository = dependency.repository().to_string();
+        if repository.is_empty() || repository.starts_with("file://") {
+            return None;
+        }
+        let version = parent.locked_version(self.tree, dependency).unwrap_or_else(|| dependency.version().into());
+        Some(RemoteChart { repository, name: dependency.name.to_string(), version })
     }
 }

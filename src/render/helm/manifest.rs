@@ -32,11 +32,12 @@ impl Manifest {
         Ok(())
     }
 
-    /// Without tests, and with hooks last.
-    pub fn sorted(mut self) -> Vec<Node> {
+    /// With hooks last.
+    pub fn sorted(mut self, keeps_tests: bool) -> Vec<Node> {
         let is_installed = |event: &str| {
             let (moment, step) = event.split_once('-').unwrap_or_default();
-            matches!(moment, "pre" | "post") && matches!(step, "install" | "upgrade" | "rollback" | "delete")
+            (matches!(moment, "pre" | "post") && matches!(step, "install" | "upgrade" | "rollback" | "delete"))
+                || (keeps_tests && matches!(event, "test" | "test-success"))
         };
         self.documents.retain(|document| {
             hook_of(document)

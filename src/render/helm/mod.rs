@@ -3,7 +3,7 @@
 //! Invariants:
 //! - A chart, a values file and a template's text are each read and parsed once, for all releases and threads.
 //! - Objects point into a template's output, whose [`crate::source::Trail`] leads back to the lines that wrote it.
-//! - Nothing outside the project is read, but for the folders of `--charts` and the files of `--values`.
+//! - Nothing outside the project is read, but for the cache, the folders of `--charts` and the files of `--values`.
 
 mod archive;
 mod attempt;
@@ -38,6 +38,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
+pub use archive::version_inside;
 pub use capabilities::defined_by;
 pub use release::{Installer, Release, Setting, UNKNOWN_TEXT, Values};
 
@@ -46,6 +47,7 @@ use self::library::Library;
 use self::refusal::Refusal;
 use self::values::ValuesFile;
 use self::verdict::Stop;
+use super::fetched::Fetched;
 use super::template::{Cache, Version};
 use super::{Cause, Gap, RemoteChart, Rendering};
 use crate::config::Options;
@@ -70,8 +72,7 @@ pub struct Helm<'s> {
 
 impl<'s> Helm<'s> {
     pub fn new(tree: &'s FileTree<'s>, root: &Path, options: &'s Options) -> Self {
-        let library =
-            Library::new(tree, root, options.helm.charts.iter().map(|folder| tree.absolute(folder)).collect());
+        let library = Library::new(tree, root, options);
         Self { tree, root: root.to_owned(), options, library, cache: Cache::default(), values_files: Mutex::default() }
     }
 
@@ -91,7 +92,16 @@ impl<'s> Helm<'s> {
 
     /// The folder or archive of a chart from elsewhere, if it is at hand.
     pub fn locate(&self, chart: &RemoteChart) -> Option<PathBuf> {
-        self.library.find(&chart.name, &chart.version)
+        self.library.locate(chart)
+    }
+
+    pub fn fetched(&self) -> &Fetched<'s> {
+        &self.library.fetched
+    }
+
+    /// The chart's own `values.yaml`.
+    pub fn defaults_of(&self, chart: &Path) -> Option<Node> {
+        self.library.load(chart).ok()?.values.as_ref()?.documents.first().cloned()
     }
 
     pub fn is_library(&self, chart: &Path) -> bool {

@@ -73,6 +73,8 @@ pub struct Release {
     pub api_versions: Vec<String>,
     pub skips_crds: bool,
     pub skips_schema: bool,
+    /// Its tests are among its objects, as `helm template` prints them.
+    pub keeps_tests: bool,
     /// Only its objects are wanted, and no search for keys that nothing reads.
     pub skips_review: bool,
     /// What exists already, for `lookup`. Its CRDs add to `.Capabilities`.

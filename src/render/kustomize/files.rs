@@ -8,6 +8,8 @@ use std::sync::Arc;
 use super::cache::Cache;
 use super::faults::{Outcome, PATH, refuse};
 use super::{Restrictor, text};
+use crate::render::fetched::Fetched;
+use crate::render::helm::Helm;
 use crate::source::{EntryKind, FileId, FileTree, Listing, SourceFile, Span, Unreadable, is_within, normalize};
 use crate::support::spelling;
 use crate::yaml::{Dialect, Parsed};
@@ -18,6 +20,10 @@ pub struct Files<'a> {
     /// One listing answers for all the files of a folder, where resolving each would take several system calls.
     listings: Cache<OsString, Listing>,
     documents: Cache<(FileId, bool), Arc<Parsed>>,
+    /// Of a fetched file, for each line of the user's that brings it in.
+    copies: Cache<(FileId, Span), FileId>,
+    /// It also knows the cache. Without it, nothing from elsewhere is at hand.
+    pub helm: Option<Arc<Helm<'a>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,18 +35,32 @@ pub enum Access {
     OutsideProject,
 }
 
-/// A URL, or a repository in one of git's short forms.
-pub fn is_remote(written: &str) -> bool {
-    let starts_with = |prefix: &str| written.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix));
-    let is_user = |user: &str| !user.is_empty() && user.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    ["https://", "http://", "ssh://", "file://", "git::", "github.com/", "github.com:"].into_iter().any(starts_with)
-        || written.split_once('@').is_some_and(|(user, rest)| is_user(user) && rest.contains([':', '/']))
-}
-
 impl<'a> Files<'a> {
-    pub fn new(tree: &'a FileTree<'a>, project_root: &Path) -> Self {
+    pub fn new(tree: &'a FileTree<'a>, project_root: &Path, helm: Option<Arc<Helm<'a>>>) -> Self {
         let project_root = tree.filesystem.real_path(project_root).unwrap_or_else(|_| project_root.to_owned());
-        Self { tree, project_root, listings: Cache::default(), documents: Cache::default() }
+        let (listings, documents, copies) = Default::default();
+        Self { tree, project_root, listings, documents, copies, helm }
+    }
+
+    pub fn fetched(&self) -> Option<&Fetched<'a>> {
+        self.helm.as_deref().map(Helm::fetched)
+    }
+
+    pub fn is_fetched(&self, path: &Path) -> bool {
+        self.fetched().is_some_and(|fetched| fetched.holds(path))
+    }
+
+    pub fn is_in_project(&self, path: &Path) -> bool {
+        is_within(path, &self.project_root) && !self.is_fetched(path)
+    }
+
+    /// Whether a kustomization in `folder` was fetched, and `real` lies outside its checkout.
+    pub fn leaves_checkout(&self, folder: &Path, real: &Path) -> bool {
+        self.fetched().and_then(|fetched| fetched.top_of(folder)).is_some_and(|top| !is_within(real, &top))
+    }
+
+    pub fn may_hold_chart(&self, folder: &Path, chart: &Path) -> bool {
+        if self.is_fetched(folder) { !self.leaves_checkout(folder, chart) } else { self.is_in_project(chart) }
     }
 
     pub fn listing(&self, folder: &Path) -> Listing {
@@ -116,13 +136,22 @@ impl<'a> Files<'a> {
         match restrictor {
             _ if is_within(file, folder) => Access::Allowed,
             Restrictor::RootOnly => Access::OutsideFolder,
+            Restrictor::None if self.is_fetched(folder) => Access::OutsideFolder,
             Restrictor::None if is_within(file, &self.project_root) => Access::Allowed,
             Restrictor::None => Access::OutsideProject,
         }
     }
 
     pub fn source(&self, path: &Path, span: Span) -> Outcome<&'a SourceFile> {
-        self.tree.load(path).or_else(|cause| unreadable(span, &self.tree.name_of(path), &cause))
+        self.load(path, Some(span)).or_else(|cause| unreadable(span, &self.tree.name_of(path), &cause))
+    }
+
+    /// A fetched file comes as a copy whose trail leads to the user's line behind `entry`, as a chart's output does.
+    pub fn load(&self, path: &Path, entry: Option<Span>) -> Result<&'a SourceFile, Unreadable> {
+        let (file, sources) = (self.tree.load(path)?, self.tree.sources);
+        let Some(entry) = entry.filter(|_| self.is_fetched(path)) else { return Ok(file) };
+        let requested_at = sources.written_at(entry);
+        Ok(sources.file(self.copies.get(&(file.id, requested_at), || sources.add_foreign_copy(file, requested_at).id)))
     }
 
     /// The file as it is, whatever its encoding.
@@ -142,19 +171,4 @@ impl<'a> Files<'a> {
 
 fn unreadable<T>(span: Span, name: &str, Unreadable { cause, .. }: &Unreadable) -> Outcome<T> {
     refuse(&PATH, span, format!("`{name}` cannot be read: {cause}"), "mend the file, or remove the entry")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn repositories_are_told_from_paths() {
-        for remote in ["https://example.com/a.yaml", "git@example.com:org/repo", "GitHub.com/org/repo//app?ref=v1"] {
-            assert!(is_remote(remote), "{remote}");
-        }
-        for local in ["../base", "example.com/app", "app@2.yaml", "apps/user@host/a.yaml"] {
-            assert!(!is_remote(local), "{local}");
-        }
-    }
 }

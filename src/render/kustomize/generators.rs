@@ -14,7 +14,6 @@ use super::resource::{History, Resource};
 use super::shape::Shape::{Bool, Text};
 use super::shape::{Fields, LABELS, Settings, Shape, TEXTS};
 use super::values::{as_string_entry, new_key, through_json};
-use crate::render::Cause;
 use crate::source::{Encoding, Span};
 use crate::yaml::{Dialect, Entry, Node};
 
@@ -48,10 +47,7 @@ impl Layer<'_> {
                 self.log.record(outcome);
             }
         }
-        for chart in fields.each("helmCharts").iter().chain(fields.each("helmChartInflationGenerator")) {
-            let name = chart.given("name").or(chart.given("chartName")).and_then(Node::text).unwrap_or_default();
-            self.leave_gap(Cause::RemoteChart, format!("the Helm chart {name} is not rendered"), false);
-        }
+        self.inflate_listed_charts();
         self.run_generator_plugins()
     }
 

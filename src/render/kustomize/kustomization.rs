@@ -1,26 +1,22 @@
 //! One kustomization file: its fields, its faults and the paths that it names.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use super::address::{Address, is_remote};
 use super::faults::{self, FIELD, Outcome, PATH, refusal, refuse};
 use super::field_spec::FIELD_SPECS;
-use super::files::{Access, Files, is_remote};
-use super::shape::Shape::{Any, Bool, Fields, List, Text, TextMap};
+use super::files::{Access, Files};
+use super::remote::Lookup;
+use super::shape::Shape::{Bool, Fields, List, Text, TextMap};
 use super::shape::{LABELS, NAMES, Settings, Shape, Strictness, TEXTS};
-use super::{Restrictor, generators, images, metadata, patches, replacements, text, vars};
+use super::{Restrictor, charts, generators, images, metadata, patches, replacements, text, vars};
 use crate::diagnostic::Diagnostic;
 use crate::source::{EntryKind, Span};
 use crate::yaml::{Dialect, Node};
 
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-const HELM_CHART: Shape = Fields(&[
-    NAMES,
-    &[("version", Text), ("repo", Text), ("releaseName", Text), ("nameTemplate", Text), ("kubeVersion", Text)],
-    &[("valuesFile", Text), ("additionalValuesFiles", TEXTS), ("valuesInline", Any), ("valuesMerge", Text)],
-    &[("includeCRDs", Bool), ("skipHooks", Bool), ("skipTests", Bool), ("debug", Bool), ("devel", Bool)],
-    &[("apiVersions", TEXTS)],
-]);
 const LABEL: Shape =
     Fields(&[&[("pairs", TextMap), ("includeSelectors", Bool), ("includeTemplates", Bool), ("fields", FIELD_SPECS)]]);
 const SORT_OPTIONS: Shape =
@@ -53,9 +49,9 @@ const KUSTOMIZATION: Shape = Fields(&[&[
     ("validators", TEXTS),
     ("buildMetadata", TEXTS),
     ("sortOptions", SORT_OPTIONS),
-    ("helmCharts", List(&HELM_CHART)),
-    ("helmGlobals", Fields(&[&[("chartHome", Text), ("configHome", Text)]])),
-    ("helmChartInflationGenerator", List(&Any)),
+    ("helmCharts", List(&charts::CHART)),
+    ("helmGlobals", Fields(&[charts::GLOBALS])),
+    ("helmChartInflationGenerator", List(&charts::LEGACY_CHART)),
     ("bases", TEXTS),
     ("imageTags", List(&images::IMAGE)),
     ("patchesStrategicMerge", TEXTS),
@@ -71,9 +67,28 @@ pub struct References {
     pub is_component: bool,
     pub folders: Vec<PathBuf>,
     pub files: Vec<PathBuf>,
+    /// The first entry that takes Helm.
+    pub first_chart: Option<Span>,
+    /// The folders of the project's own charts that it renders.
+    pub charts: Vec<PathBuf>,
+    /// Those of `files` that are a chart's values.
+    pub values: Vec<PathBuf>,
 }
 
 impl References {
+    fn add_chart(&mut self, files: &Files, folder: &Path, chart: &Node) {
+        self.first_chart.get_or_insert(chart.get("name").unwrap_or(chart).span());
+        if let Ok((home, EntryKind::Folder)) = files.locate(folder, charts::home_of(chart)) {
+            self.charts.extend(Some(home).filter(|home| files.is_in_project(home)));
+        }
+        for entry in chart.each("additionalValuesFiles").iter().chain(chart.given("valuesFile")) {
+            if let Ok((path, EntryKind::File)) = files.locate(folder, entry.text().unwrap_or_default()) {
+                self.values.push(path.clone());
+                self.files.push(path);
+            }
+        }
+    }
+
     /// The kustomization's own file, and those that it names.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         std::iter::once(&self.file).chain(&self.files).map(PathBuf::as_path)
@@ -88,6 +103,13 @@ pub struct Kustomization {
     pub references: References,
     /// The entry that names each of `references.folders`.
     pub folder_entries: Vec<Span>,
+    /// The folders in the cache that it names by an address, each with its entry.
+    pub fetched_bases: Vec<(PathBuf, Span)>,
+    pub charts: Vec<Node>,
+    /// Whether it, or a base of it, has a chart that takes its namespace from the kustomization above.
+    pub inherits_namespace: OnceLock<bool>,
+    /// The user's line that brings it in, if it was fetched.
+    pub requested_at: Option<Span>,
     /// How many of `references.files`, from the first, hold objects.
     pub resource_files: usize,
     pub is_edited: bool,
@@ -97,7 +119,7 @@ pub struct Kustomization {
 }
 
 impl Kustomization {
-    pub fn read(files: &Files, folder: &Path) -> Option<Self> {
+    pub fn read(files: &Files, folder: &Path, requested_at: Option<Span>) -> Option<Self> {
         let listing = files.listing(folder);
         let listed = KUSTOMIZATION_NAMES.into_iter().filter(|name| listing.kind_of(name).is_some());
         let mut found = listed.filter_map(|name| match files.locate(folder, name) {
@@ -107,7 +129,7 @@ impl Kustomization {
         let (name, real) = found.next()?;
         let file = folder.join(name);
         let source = match files.access(folder, &real, Restrictor::None) {
-            Access::Allowed => files.tree.load(&real),
+            Access::Allowed => files.load(&real, requested_at),
             _ => Err(files.tree.unreadable(&file, &std::io::Error::other("it is a link that leaves the project"))),
         };
         let start = source.as_ref().map_or_else(|unreadable| unreadable.span, |source| source.start());
@@ -125,7 +147,7 @@ impl Kustomization {
             None => Node::map([], start),
         };
         let link_target = (real != file).then_some(real);
-        Some(Self { link_target, written, ..Self::new(files, folder, file, fields, diagnostics) })
+        Some(Self { link_target, written, requested_at, ..Self::new(files, folder, file, fields, diagnostics) })
     }
 
     /// Text in `edits` replaces the original's, and lists and mappings are added to it.
@@ -174,7 +196,11 @@ impl Kustomization {
             let is_path = !written.is_empty() && !written.contains('\n') && !is_remote(written);
             match is_path.then(|| files.locate(folder, written)) {
                 Some(Ok((path, EntryKind::File))) => references.files.push(path),
-                Some(Ok((path, EntryKind::Folder))) if may_be_folder && !files.is_link_out(folder, written, &path) => {
+                Some(Ok((path, EntryKind::Folder)))
+                    if may_be_folder
+                        && !files.is_link_out(folder, written, &path)
+                        && !files.leaves_checkout(folder, &path) =>
+                {
                     references.folders.push(path);
                     folder_entries.push(entry.span());
                 }
@@ -192,17 +218,20 @@ impl Kustomization {
         let single_files = of(&["configurations", "crds", "patchesStrategicMerge"])
             .chain(of(&["patches", "patchesJson6902", "replacements"]).filter_map(|entry| entry.get("path")))
             .chain(fields.get_path(&["openapi", "path"]))
-            .chain(generators().flat_map(|generator| generator.each("envs").iter().chain(generator.get("env"))))
-            .chain(
-                of(&["helmCharts"]).flat_map(|it| it.each("additionalValuesFiles").iter().chain(it.get("valuesFile"))),
-            );
+            .chain(generators().flat_map(|generator| generator.each("envs").iter().chain(generator.get("env"))));
         for entry in single_files {
             add_whole(entry, false);
         }
         for entry in generators().flat_map(|generator| generator.each("files")) {
             add(entry, entry.text().and_then(|source| source.rsplit('=').next()).unwrap_or_default(), false);
         }
+        let charts = charts::listed_in(&fields);
+        charts.iter().for_each(|chart| references.add_chart(files, folder, chart));
         Self {
+            fetched_bases: fetched_bases(files, &fields),
+            charts,
+            inherits_namespace: OnceLock::new(),
+            requested_at: None,
             folder: folder.to_owned(),
             fields,
             diagnostics,
@@ -214,6 +243,21 @@ impl Kustomization {
             written: None,
         }
     }
+}
+
+fn fetched_bases(files: &Files, fields: &Node) -> Vec<(PathBuf, Span)> {
+    let mut bases = Vec::new();
+    for list in ["resources", "bases", "components", "generators", "transformers", "validators"] {
+        for entry in fields.each(list) {
+            let Some(written) = entry.text().filter(|written| is_remote(written)) else { continue };
+            let address =
+                if list == "components" { Address::of_component(written) } else { Address::of_resource(written) };
+            if let Lookup::Found(folder, EntryKind::Folder) = files.look_up(address) {
+                bases.push((folder, entry.span()));
+            }
+        }
+    }
+    bases
 }
 
 fn read_document(files: &Files, path: &Path, start: Span, warnings: &mut Vec<Diagnostic>) -> Outcome<Node> {

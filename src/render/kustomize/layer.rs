@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ecow::EcoString;
 use foldhash::HashSet;
 
+use super::address::{is_remote, is_web_address};
 use super::configuration::Configuration;
 use super::faults::{self, Outcome, PATH, TARGET, refuse};
-use super::files::{Access, is_remote};
+use super::files::Access;
 use super::kustomization::Kustomization;
 use super::merge_keys::CustomSchema;
 use super::resource::Resource;
@@ -18,6 +20,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::render::{Cause, Gap, Rendering};
 use crate::source::{EntryKind, Span};
 use crate::support::limits;
+use crate::support::logins::without_logins;
 use crate::yaml::{Dialect, DuplicateKey, Node, Parsed};
 
 /// All that a base's result depends on besides its own files.
@@ -26,12 +29,14 @@ pub struct Context {
     pub restrictor: Restrictor,
     pub records_transformers: bool,
     pub schema: Option<CustomSchema>,
+    /// That of the nearest kustomization above that has one, which a chart falls back on.
+    pub namespace: Option<EcoString>,
 }
 
 impl Context {
     pub fn outermost(kustomization: &Kustomization, restrictor: Restrictor) -> Self {
         let records_transformers = provenance::asks_for(&kustomization.fields, provenance::TRANSFORMERS);
-        Self { restrictor, records_transformers, schema: None }
+        Self { restrictor, records_transformers, schema: None, namespace: None }
     }
 }
 
@@ -90,7 +95,7 @@ pub struct Log {
     pub diagnostics: Vec<Diagnostic>,
     pub has_failed: bool,
     gaps: Vec<Gap>,
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     bases: Vec<Arc<Built>>,
 }
 
@@ -111,8 +116,11 @@ impl Log {
         let (mut waiting, mut seen) = (vec![self], HashSet::default());
         let (mut places, mut gaps) = (HashSet::default(), HashSet::default());
         while let Some(log) = waiting.pop() {
-            build.diagnostics.extend(log.diagnostics.iter().filter(|it| places.insert((it.rule.id, it.span))).cloned());
-            build.gaps.extend(log.gaps.iter().filter(|gap| gaps.insert(&gap.reason)).cloned());
+            let fresh = log.diagnostics.iter().filter(|it| places.insert((it.rule.id, it.span, it.rendered)));
+            build.diagnostics.extend(fresh.cloned());
+            build
+                .gaps
+                .extend(log.gaps.iter().filter(|gap| gaps.insert((&gap.reason, &gap.wanted, &gap.namespace))).cloned());
             build.files.extend_from_slice(&log.files);
             waiting.extend(log.bases.iter().rev().filter(|base| seen.insert(Arc::as_ptr(base))).map(|base| &base.log));
         }
@@ -158,6 +166,7 @@ impl Layer<'_> {
         for step in steps {
             if !self.log.has_failed {
                 let outcome = step(&mut self);
+                let outcome = self.excuse_submodule(outcome);
                 self.log.record(outcome);
             }
         }
@@ -194,6 +203,7 @@ impl Layer<'_> {
         let fields = &self.kustomization.fields;
         for entry in fields.each("resources").iter().chain(fields.each("bases")) {
             let outcome = if self.log.is_full() { break } else { self.add_resource(entry) };
+            let outcome = self.excuse_submodule(outcome);
             self.log.record(outcome);
         }
         self.configure()
@@ -202,16 +212,9 @@ impl Layer<'_> {
     /// Adds the objects of the file or folder that `entry` names.
     pub fn add_resource(&mut self, entry: &Node) -> Outcome {
         let (written, span) = (entry.text().unwrap_or_default(), entry.span());
-        if is_remote(written) {
-            self.leave_gap(Cause::RemoteBase, format!("the remote resource {written} is not fetched"), false);
-            return Ok(());
-        }
-        let (path, kind) = self.builder.files.find(&self.kustomization.folder, written, span)?;
+        let Some((path, kind)) = self.find("resource", written, span)? else { return Ok(()) };
         if kind == EntryKind::Folder {
-            if self.leaves_by_link(written, &path) {
-                return Ok(());
-            }
-            let base = self.builder.base(&*self.kustomization_in(&path, entry, false)?, &self.context);
+            let base = self.builder.base(&*self.kustomization_in(&path, entry, false)?, &self.inner_context());
             self.log.bases.push(base.clone());
             self.log.has_failed |= base.log.has_failed;
             return if base.log.has_failed { Ok(()) } else { self.state.absorb(&base.state, span) };
@@ -229,12 +232,12 @@ impl Layer<'_> {
     }
 
     fn kustomization_in(&self, folder: &Path, entry: &Node, as_component: bool) -> Outcome<Arc<Kustomization>> {
-        let (written, span) = (entry.text().unwrap_or_default(), entry.span());
+        let (written, span) = (&without_logins(entry.text().unwrap_or_default()), entry.span());
         if Path::new(written).is_absolute() {
             return refuse(&PATH, span, "a base cannot have an absolute path", "write it relative to this folder");
         }
         let kustomization =
-            self.builder.kustomization(folder).ok_or_else(|| faults::no_kustomization(span, written))?;
+            self.builder.kustomization_for(folder, span).ok_or_else(|| faults::no_kustomization(span, written))?;
         let is_unread = kustomization.fields.entries().is_empty();
         match (kustomization.references.is_component, as_component) {
             (true, false) => refuse(&PATH, span, format!("`{written}` is a Component"), "list it under `components`"),
@@ -249,17 +252,10 @@ impl Layer<'_> {
     fn apply_components(&mut self) -> Outcome {
         for entry in self.kustomization.fields.each("components") {
             let (written, span) = (entry.text().unwrap_or_default(), entry.span());
-            if is_remote(written) {
-                self.leave_gap(Cause::RemoteBase, format!("the remote component {written} is not fetched"), true);
-                continue;
-            }
-            let (folder, EntryKind::Folder) = self.builder.files.find(&self.kustomization.folder, written, span)?
-            else {
+            let Some((folder, kind)) = self.find("component", written, span)? else { continue };
+            if kind != EntryKind::Folder {
                 let message = format!("`{written}` is a file, but a component is a folder");
                 return refuse(&PATH, span, message, "name the folder that holds its kustomization.yaml");
-            };
-            if self.leaves_by_link(written, &folder) {
-                continue;
             }
             self.state.components += 1;
             if self.state.components > limits::KUSTOMIZE_COMPONENTS {
@@ -267,7 +263,8 @@ impl Layer<'_> {
                 return faults::past_limit(span, format!("the components multiply past the limit of {limit}"));
             }
             let (component, known) = (self.kustomization_in(&folder, entry, true)?, self.log.diagnostics.len());
-            Layer { kustomization: &component, ..self.reborrow() }.run();
+            let context = self.inner_context();
+            Layer { kustomization: &component, context, ..self.reborrow() }.run();
             if self.log.has_failed {
                 if let Some(fault) = self.log.diagnostics[known..].last_mut() {
                     *fault = fault.clone().with_related(span, "the component is applied here");
@@ -278,13 +275,31 @@ impl Layer<'_> {
         Ok(())
     }
 
-    /// If so, the folder is not read, which leaves a gap.
-    fn leaves_by_link(&mut self, written: &str, real: &Path) -> bool {
-        let leaves = self.builder.files.is_link_out(&self.kustomization.folder, written, real);
-        if leaves {
-            self.leave_gap(Cause::OutsideProject, format!("{written} is a link that leaves the project"), true);
+    /// What a `resource` or a `component` names. `None` when it is not read, which leaves a gap.
+    fn find(&mut self, role: &str, written: &str, span: Span) -> Outcome<Option<(PathBuf, EntryKind)>> {
+        if is_remote(written) {
+            return self.find_remote(role, written, span);
         }
-        leaves
+        let (files, folder) = (&self.builder.files, &self.kustomization.folder);
+        let (path, kind) = files.find(folder, written, span)?;
+        if files.leaves_checkout(folder, &path) {
+            return refuse(&PATH, span, format!("`{written}` lies outside its repository"), "use another revision");
+        }
+        if kind == EntryKind::Folder && files.is_link_out(folder, written, &path) {
+            self.leave_gap(Cause::OutsideProject, format!("{written} is a link that leaves the project"), true);
+            return Ok(None);
+        }
+        Ok(Some((path, kind)))
+    }
+
+    /// For a chart that names none.
+    pub fn inherited_namespace(&self) -> Option<EcoString> {
+        let own = self.kustomization.fields.given("namespace").and_then(Node::text);
+        own.map(Into::into).or_else(|| self.context.namespace.clone())
+    }
+
+    fn inner_context(&self) -> Context {
+        Context { namespace: self.inherited_namespace(), ..self.context.clone() }
     }
 
     pub fn reborrow(&mut self) -> Layer<'_> {
@@ -292,7 +307,11 @@ impl Layer<'_> {
     }
 
     pub fn leave_gap(&mut self, cause: Cause, reason: String, may_alter_objects: bool) {
-        self.log.gaps.push(Gap::new(cause, reason));
+        self.add_gap(Gap::new(cause, reason), may_alter_objects);
+    }
+
+    pub fn add_gap(&mut self, gap: Gap, may_alter_objects: bool) {
+        self.log.gaps.push(gap);
         self.state.has_gap = true;
         self.state.is_altered |= may_alter_objects;
     }
@@ -308,9 +327,8 @@ impl Layer<'_> {
 
     /// The file that `written` names. `None` when it is not read, which leaves a gap.
     pub fn file(&mut self, written: &str, span: Span) -> Outcome<Option<PathBuf>> {
-        if written.starts_with("https://") || written.starts_with("http://") {
-            self.leave_gap(Cause::RemoteBase, format!("the remote file {written} is not fetched"), true);
-            return Ok(None);
+        if is_web_address(written) {
+            return Ok(self.find_remote("file", written, span)?.map(|(path, _)| path));
         }
         let found = self.builder.files.find(&self.kustomization.folder, written, span)?;
         let path = self.admit_file(found, written, span)?;
@@ -327,12 +345,13 @@ impl Layer<'_> {
 
     fn admit_file(&mut self, found: (PathBuf, EntryKind), written: &str, span: Span) -> Outcome<Option<PathBuf>> {
         match found {
+            (path, EntryKind::File) if is_remote(written) => Ok(Some(path)),
             (path, EntryKind::File) => self.admit(path, written, span),
             _ => refuse(&PATH, span, format!("`{written}` is not a regular file"), "name a file"),
         }
     }
 
-    fn admit(&mut self, path: PathBuf, written: &str, span: Span) -> Outcome<Option<PathBuf>> {
+    pub fn admit(&mut self, path: PathBuf, written: &str, span: Span) -> Outcome<Option<PathBuf>> {
         match self.builder.files.access(&self.kustomization.folder, &path, self.context.restrictor) {
             Access::Allowed => Ok(Some(path)),
             Access::OutsideFolder => {

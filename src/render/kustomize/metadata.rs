@@ -63,7 +63,8 @@ impl State {
                 _ => Ok(None),
             })
         };
-        let positions = self.resources.positions();
+        let mut positions = self.resources.positions();
+        positions.retain(|&position| !self.resources[position].history.is_from_chart);
         for &position in &positions {
             self.resources.remember_identity(position);
             let Resource { identity, api_version, .. } = &self.resources[position];

@@ -3,7 +3,10 @@
 //! A build has three parts. `survey` walks the folders and refuses cycles. `layer` runs each kustomization once, from
 //! the bases up. `finish` does what only the outermost one does: hashes, name references, variables and order.
 
+mod address;
 mod cache;
+mod chart_values;
+mod charts;
 mod configuration;
 mod default_fields;
 mod faults;
@@ -27,6 +30,7 @@ mod plugins;
 mod positions;
 mod print;
 mod provenance;
+mod remote;
 mod replacements;
 mod resource;
 mod resources;
@@ -45,20 +49,24 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use faults::PATH as MISSING_PATH;
+pub use address::Address;
+pub use faults::{FIELD as REFUSED_FIELD, PATH as MISSING_PATH};
 pub use kustomization::{KUSTOMIZATION_NAMES, References};
 pub use print::print;
 
 use super::Rendering;
-use crate::diagnostic::{Diagnostic, ShellCommand};
-use crate::source::{FileTree, Listing};
+use super::helm::Helm;
+use crate::diagnostic::{Diagnostic, Severity, ShellCommand};
+use crate::source::{FileTree, Listing, Span};
 use crate::support::guard;
 use crate::yaml::Node;
 use cache::Cache;
 use files::Files;
 use kustomization::Kustomization;
 use layer::{Built, Context, State};
-use shape::Strictness;
+use shape::{Settings, Strictness};
+
+pub const WITH_HELM: &str = "kustomize build --enable-helm";
 
 /// Which files a kustomization may read, as Kustomize's `--load-restrictor` says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
@@ -85,12 +93,15 @@ pub enum Base {
 pub struct Builder<'a> {
     files: Files<'a>,
     kustomizations: Cache<OsString, Option<Arc<Kustomization>>>,
-    bases: Cache<(OsString, Context), Arc<Built>>,
+    /// For each line of the user's that brings one in.
+    fetched_kustomizations: Cache<(OsString, Span), Option<Arc<Kustomization>>>,
+    bases: Cache<(OsString, Option<Span>, Context), Arc<Built>>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(tree: &'a FileTree<'a>, project_root: &Path) -> Self {
-        Self { files: Files::new(tree, project_root), kustomizations: Cache::default(), bases: Cache::default() }
+    pub fn new(tree: &'a FileTree<'a>, project_root: &Path, helm: Option<Arc<Helm<'a>>>) -> Self {
+        let (kustomizations, fetched_kustomizations, bases) = Default::default();
+        Self { files: Files::new(tree, project_root, helm), kustomizations, fetched_kustomizations, bases }
     }
 
     /// Spares it from listing the folder again.
@@ -125,21 +136,46 @@ impl<'a> Builder<'a> {
     }
 
     fn kustomization(&self, folder: &Path) -> Option<Arc<Kustomization>> {
-        self.kustomizations.get(folder.as_os_str(), || Kustomization::read(&self.files, folder).map(Arc::new))
+        self.kustomizations.get(folder.as_os_str(), || Kustomization::read(&self.files, folder, None).map(Arc::new))
+    }
+
+    /// The one that `entry` names.
+    fn kustomization_for(&self, folder: &Path, entry: Span) -> Option<Arc<Kustomization>> {
+        if !self.files.is_fetched(folder) {
+            return self.kustomization(folder);
+        }
+        let requested_at = self.files.tree.sources.written_at(entry);
+        let read = || Kustomization::read(&self.files, folder, Some(requested_at)).map(Arc::new);
+        self.fetched_kustomizations.get(&(folder.into(), requested_at), read)
+    }
+
+    fn inherits_namespace(&self, kustomization: &Kustomization) -> bool {
+        let Kustomization { fields, charts, references, folder_entries, fetched_bases, .. } = kustomization;
+        *kustomization.inherits_namespace.get_or_init(|| {
+            let fetched = fetched_bases.iter().map(|(folder, entry)| (folder, entry));
+            let bases = references.folders.iter().zip(folder_entries).chain(fetched);
+            let mut bases = bases.filter_map(|(folder, entry)| self.kustomization_for(folder, *entry));
+            fields.given("namespace").is_none()
+                && (charts.iter().any(|chart| chart.given("namespace").is_none())
+                    || bases.any(|base| self.inherits_namespace(&base)))
+        })
     }
 
     /// Waits when another thread is building it. That is safe because the survey has ruled out cycles, and because
     /// nothing below hands work to rayon, which could pick up a job that waits for this very base.
     fn base(&self, kustomization: &Kustomization, context: &Context) -> Arc<Built> {
-        self.bases.get(&(kustomization.folder.clone().into(), context.clone()), || {
-            Arc::new(Built::new(self, kustomization, context, State::default()))
+        // Overlays for many namespaces share a base that makes no use of theirs.
+        let namespace = context.namespace.clone().filter(|_| self.inherits_namespace(kustomization));
+        let context = Context { namespace, ..context.clone() };
+        self.bases.get(&(kustomization.folder.clone().into(), kustomization.requested_at, context.clone()), || {
+            Arc::new(Built::new(self, kustomization, &context, State::default()))
         })
     }
 
     fn build_from(&self, kustomization: &Kustomization, objects: Vec<Node>, restrictor: Restrictor) -> Rendering {
-        let mut build = Rendering::default();
+        let (mut build, mut takes_helm) = (Rendering::default(), false);
         let work = || -> faults::Outcome {
-            survey::survey(self, kustomization, restrictor, &mut build.files)?;
+            takes_helm = survey::survey(self, kustomization, restrictor, &mut build.files)?;
             let context = Context::outermost(kustomization, restrictor);
             let built = if objects.is_empty() && !kustomization.is_edited {
                 self.base(kustomization, &context)
@@ -158,10 +194,17 @@ impl<'a> Builder<'a> {
                 build.diagnostics.push(Diagnostic::internal_error(kustomization.fields.span(), "building", &panic));
             }
         }
+        let command = || ShellCommand::new(if takes_helm { WITH_HELM } else { "kustomize build" });
         for diagnostic in &mut build.diagnostics {
-            let folder = self.files.tree.name_of(&kustomization.folder);
-            diagnostic.confirm = Some(ShellCommand::new("kustomize build").path(&folder));
+            diagnostic.confirm = Some(command().path(&self.files.tree.name_of(&kustomization.folder)));
+            let sources = self.files.tree.sources;
+            if diagnostic.severity == Severity::Warning
+                && sources.authorship(diagnostic.span).is_some_and(|authorship| authorship.is_foreign)
+            {
+                diagnostic.severity = Severity::Note;
+            }
         }
+        build.files.retain(|file| !self.files.is_fetched(file));
         build.files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
         build.files.dedup_by(|left, right| left.as_os_str() == right.as_os_str());
         build

@@ -213,6 +213,7 @@ impl Layer<'_> {
                 let mut object = values::through_json(&resource.node).unwrap_or_else(|| resource.node.clone());
                 // Kustomize keeps its notes in annotations, so a patch finds that field wherever there are any.
                 if (resource.history.is_generated
+                    || resource.history.is_from_chart
                     || !resource.history.identities.is_empty()
                     || self.context.records_transformers)
                     && let Some(metadata) = object.get_mut("metadata").filter(|it| it.get("annotations").is_none())

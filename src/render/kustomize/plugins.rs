@@ -9,7 +9,7 @@ use super::resource::Resource;
 use super::select::{SELECTOR, Selector};
 use super::shape::Shape::{Bool, Fields, Int, List, Text};
 use super::shape::{LABELS, NAMES, Settings, Shape, Strictness, TEXTS};
-use super::{generators, images, patches, replacements, text};
+use super::{charts, generators, images, patches, replacements, text};
 use crate::render::Cause;
 use crate::yaml::{Dialect, Entry, Node};
 
@@ -54,8 +54,12 @@ impl Layer<'_> {
     pub fn run_generator_plugins(&mut self) -> Outcome {
         for plugin in self.plugins_in("generators")?.resources.iter() {
             let kind = plugin.identity.kind.as_str();
-            if plugin.api_version != "builtin" || kind == "HelmChartInflationGenerator" {
+            if plugin.api_version != "builtin" {
                 self.leave_gap(Cause::Plugin, format!("the generator {plugin} is not run"), false);
+                continue;
+            }
+            if kind == charts::GENERATOR {
+                self.inflate(&charts::PLUGIN.read(&plugin.node, Strictness::Lenient)?, None, Origin::plugin(plugin))?;
                 continue;
             }
             let mut settings = GENERATOR.read(&plugin.node, Strictness::Lenient)?;

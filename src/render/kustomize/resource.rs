@@ -35,6 +35,8 @@ pub struct History {
     pub suffixes: EcoVec<EcoString>,
     pub is_generated: bool,
     pub needs_hash: bool,
+    /// Helm has given it its namespace, so no transformer does.
+    pub is_from_chart: bool,
     pub transformers: EcoVec<Arc<Origin>>,
 }
 

@@ -11,6 +11,8 @@ pub enum Shape {
     Bool,
     Int,
     TextMap,
+    /// With any content.
+    Mapping,
     List(&'static Shape),
     /// Several groups, so that shapes can share one.
     Fields(&'static [Fields]),
@@ -50,7 +52,7 @@ impl Shape {
             Self::Bool => "true or false",
             Self::Int => "a whole number",
             Self::List(_) => "a list",
-            Self::TextMap | Self::Fields(_) => "a mapping",
+            Self::TextMap | Self::Mapping | Self::Fields(_) => "a mapping",
         }
     }
 }
@@ -73,7 +75,7 @@ impl Reader<'_> {
                 }
                 Some(Node::string(text.clone(), span))
             }
-            (Shape::Any, _) => Some(node.clone()),
+            (Shape::Any, _) | (Shape::Mapping, Node::Map { .. }) => Some(node.clone()),
             (Shape::Bool, _) if node.as_bool().is_some() => Some(node.clone()),
             (Shape::Int, _) if node.as_int().is_some() => Some(node.clone()),
             (Shape::List(item), Node::List { items, .. }) => {

@@ -11,21 +11,35 @@ use super::faults::{self, CYCLE, Outcome, refuse};
 use super::files::Access;
 use super::kustomization::Kustomization;
 use super::layer::Context;
+use super::shape::Settings;
 use super::{Builder, Restrictor};
-use crate::source::is_within;
+use crate::source::{Span, is_within};
 use crate::support::{limits, workers};
-use crate::yaml::Dialect;
+use crate::yaml::{Dialect, Node};
 
 /// Fewer files than this are not worth handing to other threads.
 const PARALLEL_FILES: usize = 32;
 const PARALLEL_BASES: usize = 8;
 
-/// Adds the files that the build names to `files`, and starts on a large build with all threads.
-pub fn survey(builder: &Builder, top: &Kustomization, restrictor: Restrictor, files: &mut Vec<PathBuf>) -> Outcome {
-    let mut survey =
-        Survey { builder, restrictor, files, readable: Vec::new(), open: Vec::new(), sizes: HashMap::default() };
+/// Adds the files that the build names to `files`, and starts on a large build with all threads. Says whether it
+/// has a chart.
+pub fn survey(
+    builder: &Builder,
+    top: &Kustomization,
+    restrictor: Restrictor,
+    files: &mut Vec<PathBuf>,
+) -> Outcome<bool> {
+    let mut survey = Survey {
+        builder,
+        restrictor,
+        files,
+        readable: Vec::new(),
+        open: Vec::new(),
+        sizes: HashMap::default(),
+        has_chart: false,
+    };
     survey.visit(top)?;
-    let Survey { readable, sizes, .. } = survey;
+    let Survey { readable, sizes, has_chart, .. } = survey;
     let readable: Vec<&PathBuf> = readable.iter().map(|&position| &files[position]).collect();
     // A failure is kept, and reported when the turn of that base or file comes.
     let read_ahead = || {
@@ -36,7 +50,7 @@ pub fn survey(builder: &Builder, top: &Kustomization, restrictor: Restrictor, fi
         }
     };
     rayon::join(|| build_bases_ahead(builder, top, restrictor, &sizes), read_ahead);
-    Ok(())
+    Ok(has_chart)
 }
 
 fn build_bases_ahead(builder: &Builder, top: &Kustomization, restrictor: Restrictor, sizes: &HashMap<OsString, Size>) {
@@ -47,7 +61,8 @@ fn build_bases_ahead(builder: &Builder, top: &Kustomization, restrictor: Restric
     let used = top.references.folders.iter().filter_map(|folder| builder.kustomization(folder));
     let bases: Vec<_> = used.filter(|it| !it.references.is_component).collect();
     if bases.len() >= PARALLEL_BASES {
-        let context = Context::outermost(top, restrictor);
+        let namespace = top.fields.given("namespace").and_then(Node::text).map(Into::into);
+        let context = Context { namespace, ..Context::outermost(top, restrictor) };
         let visits = |base: &Arc<Kustomization>| sizes.get(base.folder.as_os_str()).map_or(0, |size| size.visits);
         workers::heaviest_first(&bases, visits, |base| drop(builder.base(base, &context)));
     }
@@ -68,13 +83,15 @@ struct Survey<'a> {
     /// The folders on the way from the top.
     open: Vec<PathBuf>,
     sizes: HashMap<OsString, Size>,
+    has_chart: bool,
 }
 
 impl Survey<'_> {
     fn visit(&mut self, kustomization: &Kustomization) -> Outcome<Size> {
         let Kustomization { folder, references, .. } = kustomization;
         for (position, file) in references.files[..kustomization.resource_files].iter().enumerate() {
-            if self.builder.files.access(folder, file, self.restrictor) == Access::Allowed {
+            let is_allowed = self.builder.files.access(folder, file, self.restrictor) == Access::Allowed;
+            if is_allowed && kustomization.requested_at.is_none() {
                 self.readable.push(self.files.len() + position);
             }
         }
@@ -83,14 +100,16 @@ impl Survey<'_> {
         if references.folders.len() >= PARALLEL_FILES {
             references.folders.par_iter().for_each(|base| drop(self.builder.kustomization(base)));
         }
+        self.has_chart |= references.first_chart.is_some();
         self.open.push(folder.clone());
         let mut size = Size { visits: 1, depth: 1 };
-        for (base, &span) in references.folders.iter().zip(&kustomization.folder_entries) {
+        let fetched = kustomization.fetched_bases.iter().map(|(base, entry)| (base, entry));
+        for (base, &span) in references.folders.iter().zip(&kustomization.folder_entries).chain(fetched) {
             if let Some(user) = self.open.iter().rfind(|open| is_within(open, base)) {
                 let (message, help) = self.describe_cycle(base, user);
                 return refuse(&CYCLE, span, message, help);
             }
-            let below = if self.open.len() < limits::KUSTOMIZE_DEPTH { self.size_of(base)? } else { size };
+            let below = if self.open.len() < limits::KUSTOMIZE_DEPTH { self.size_of(base, span)? } else { size };
             size = Size { visits: size.visits + below.visits, depth: size.depth.max(below.depth + 1) };
             if self.open.len() + below.depth > limits::KUSTOMIZE_DEPTH {
                 let limit = limits::KUSTOMIZE_DEPTH;
@@ -105,11 +124,11 @@ impl Survey<'_> {
         Ok(size)
     }
 
-    fn size_of(&mut self, folder: &Path) -> Outcome<Size> {
+    fn size_of(&mut self, folder: &Path, entry: Span) -> Outcome<Size> {
         if let Some(&size) = self.sizes.get(folder.as_os_str()) {
             return Ok(size);
         }
-        let size = match self.builder.kustomization(folder) {
+        let size = match self.builder.kustomization_for(folder, entry) {
             Some(kustomization) => self.visit(&kustomization)?,
             None => Size { visits: 1, depth: 1 },
         };

@@ -31,7 +31,7 @@ fn with_builder(files: &[(&str, &str)], test: impl FnOnce(&Builder, &Path)) {
         std::fs::write(root.join(name), text).unwrap();
     }
     let sources = Sources::default();
-    test(&Builder::new(&FileTree::new(&sources, &Disk, &root), &root), &root);
+    test(&Builder::new(&FileTree::new(&sources, &Disk, &root), &root, None), &root);
 }
 
 fn field<'n>(object: &'n Node, path: &str) -> &'n Node {

@@ -145,6 +145,7 @@ fn a_signal_while_writing_leaves_no_draft_and_no_file_fixed() {
     // The limit on a file's size sends its signal at a known moment: amid the second draft.
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", "ulimit -c 0; ulimit -f 16; exec \"$0\" check --fix", env!("CARGO_BIN_EXE_kubeseer")]);
+    shell.env(crate::project::CACHE, project.path().join(".no-cache"));
     assert!(!shell.current_dir(project.path()).output().expect("a shell").status.success());
     assert_eq!((names_in(&project).len(), project.read("a.yaml")), (2, faulty));
 }

@@ -94,14 +94,14 @@ impl Project {
     }
 
     /// A repository with these files on `main`, now on the branch `topic`.
-    fn branched(files: &[(&str, &str)]) -> Self {
+    pub fn branched(files: &[(&str, &str)]) -> Self {
         let project = Self::repository(files);
         project.commit();
         project.git(&["switch", "--quiet", "--create", "topic"]);
         project
     }
 
-    fn git(&self, arguments: &[&str]) -> String {
+    pub fn git(&self, arguments: &[&str]) -> String {
         let mut git = Command::new("git");
         git.current_dir(self.path()).args(["-c", "user.name=Test", "-c", "user.email=test@example.com"]);
         git.env("GIT_CONFIG_GLOBAL", self.path().join("absent")).env("GIT_CONFIG_NOSYSTEM", "1");
@@ -110,12 +110,12 @@ impl Project {
         run.stdout
     }
 
-    fn commit(&self) {
+    pub fn commit(&self) {
         self.git(&["add", "--all"]);
         self.git(&["commit", "--quiet", "--allow-empty", "--message=change"]);
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path().join(name)).expect("a text file")
     }
 
@@ -136,7 +136,7 @@ impl Project {
 
 impl Run {
     #[track_caller]
-    fn assert(&self, status: i32, words: &str) {
+    pub fn assert(&self, status: i32, words: &str) {
         let output = format!("{}{}", self.stdout, self.stderr);
         assert!(self.status == status && output.contains(words), "status {}: {output}", self.status);
     }

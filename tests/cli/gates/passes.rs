@@ -155,6 +155,6 @@ fn the_summary_is_three_lines_at_most_and_names_each_cure_once() {
     let summary = project.check(&["--since", "main", "--format", "concise", "--kube-version", "1.33"]).stdout;
     let lines: Vec<&str> = summary.lines().collect();
     assert_eq!(lines.len(), 3, "{summary}");
-    assert!(lines[0].contains("12 units, for a remote base (pipe") && lines[0].contains("plugin, for a remote chart"));
+    assert!(lines[0].contains("13 units, for 1 remote chart and 1 remote source (run `kubeseer fetch`)"), "{summary}");
     assert!(lines[2].contains("for Kubernetes 1.33"), "{summary}");
 }

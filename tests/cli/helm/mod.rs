@@ -58,7 +58,7 @@ fn rendered(project: &Project, arguments: &[&str]) -> Value {
 }
 
 /// A packed chart. The names are written as they are, however wrong.
-fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
     for (name, content) in files {
         let mut header = tar::Header::new_old();

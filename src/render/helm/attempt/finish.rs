@@ -61,7 +61,7 @@ impl Attempt<'_, '_> {
             Ok(crds) if self.violations.is_none() => {
                 findings.extend(manifest::repeated_keys(&manifest.duplicate_keys));
                 findings.extend(changed::swallowed(&self.machine, &provenance, sources));
-                let documents = manifest.sorted();
+                let documents = manifest.sorted(self.release.keeps_tests);
                 findings.extend(
                     documents.iter().flat_map(|document| changed::in_document(document, self.release, sources)),
                 );

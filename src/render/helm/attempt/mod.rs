@@ -15,7 +15,7 @@ use super::values::ValuesFile;
 use super::verdict::{OTHER_VERSION, Stop};
 use super::{Helm, coalesce, setting};
 use crate::render::template::{Budget, Constraints, Data, Failure, Machine, Map, Text, Value, Version};
-use crate::render::{Cause, Gap, Rendering};
+use crate::render::{Cause, Gap, Remote, Rendering};
 use crate::source::{Author, Doubt, Origin, Written};
 use crate::support::limits;
 use crate::support::wording::listed;
@@ -103,19 +103,19 @@ impl<'a, 's> Attempt<'a, 's> {
     fn note_parts(&mut self, root: &Part) {
         self.rendering.files.extend(root.all().iter().flat_map(|part| part.chart.paths.iter().cloned()));
         let enabled = root.enabled();
-        let missing = enabled
-            .iter()
-            .flat_map(|part| part.missing().filter(|dependency| !part.disabled.contains(&dependency.key)));
-        let mut missing: Vec<_> = missing.collect();
+        let (mut missing, mut wanted) = (Vec::new(), Vec::new());
+        for part in enabled {
+            for dependency in part.missing().filter(|dependency| !part.disabled.contains(&dependency.key)) {
+                wanted.extend(self.helm.library.remote_for(&part.chart, dependency).map(Remote::Chart));
+                missing.push(dependency);
+            }
+        }
         missing.dedup_by_key(|dependency| &dependency.name);
         if missing.is_empty() {
             return;
         }
         let names = listed(missing.iter().map(|dependency| &dependency.name));
-        let mut gap = Gap::new(
-            Cause::Dependency,
-            format!("the chart needs {names}; run `helm dependency build` in its folder, or pass --charts"),
-        );
+        let mut gap = Gap { wanted, ..Gap::new(Cause::Dependency, format!("the chart needs {names}")) };
         if let Some(local) = missing.iter().find(|dependency| dependency.repository().starts_with("file://")) {
             gap.regression = Some(refusal(local.span, format!("no chart lies at {}", local.repository())));
         }
