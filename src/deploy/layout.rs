@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::declarations::Declarations;
 use super::flux::Artifacts;
 use super::folder_names::FolderNames;
-use crate::render::RemoteChart;
 use crate::render::kustomize::References;
+use crate::render::{Remote, RemoteChart};
 use crate::source::{EntryKind, FileTree};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +42,9 @@ pub trait Layout: Sync {
 
     /// The folder or archive of a chart from elsewhere, if it is at hand.
     fn locate_chart(&self, chart: &RemoteChart) -> Option<PathBuf>;
+
+    /// The checkout of another repository, if it is fetched.
+    fn locate_repository(&self, repository: &Remote) -> Option<PathBuf>;
 
     fn declarations(&self) -> &Declarations;
 

@@ -9,6 +9,7 @@ mod layout;
 mod locate;
 mod mirrors;
 mod namesakes;
+mod other_repository;
 mod request;
 
 use std::sync::LazyLock;

@@ -85,11 +85,14 @@ fn may_be_replaced(span: Span, is_main: bool, output: &SourceFile) -> bool {
     (is_main || origins.clone().any(Origin::is_some)) && origins.all(|origin| trail.provenance.may_replace(origin))
 }
 
-/// Whether all its places are text of one chart from elsewhere, in which the user has no part.
+/// Whether all its places are text of one chart or base from elsewhere, in which the user has no part.
 fn is_upstreams_own(diagnostic: &Diagnostic, sources: &Sources) -> bool {
     let release_at = |span: Span| sources.file(span.file).trail().map(|trail| Arc::as_ptr(&trail.provenance));
     let is_foreign = |span: Span| sources.authorship(span).is_some_and(|authorship| authorship.is_foreign);
-    diagnostic.spans().all(|span| release_at(span) == release_at(diagnostic.span) && is_foreign(span))
+    let entry_of = |span: Span| sources.file(span.file).trail().map(|trail| trail.requested_at);
+    let is_alike =
+        |span: Span| release_at(span) == release_at(diagnostic.span) || entry_of(span) == entry_of(diagnostic.span);
+    diagnostic.spans().all(|span| is_alike(span) && is_foreign(span))
 }
 
 /// Of the first line of `span`, and of the lines and blocks below it that hold a field which the finding names.

@@ -108,7 +108,7 @@ fn pull_from_registry(job: &Job, address: &str, url: &Url, chart: &RemoteChart) 
         (range, None) if range.is_empty() || Constraints::parse(range).is_some() => {
             (String::new(), version_option(range))
         }
-        (tag, None) => (format!(":{tag}"), Vec::new()),
+        (tag, None) => (format!(":{}", tag.replace('+', "_")), Vec::new()),
     };
     let reference = format!("{address}/{}{suffix}", chart.name);
     match pull(job, &options, &reference) {

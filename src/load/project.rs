@@ -16,9 +16,9 @@ use crate::deploy::{
     Artifacts, Declarations, Depth, FolderNames, Layout, ListedFolder, mentions_entry_point, mirrored_sources,
 };
 use crate::fleet::{Focus, Unit, UnitKind};
-use crate::render::RemoteChart;
 use crate::render::helm::{CHART_FILE, Helm};
 use crate::render::kustomize::References;
+use crate::render::{Remote, RemoteChart};
 use crate::source::{EntryKind, FileId, FileTree, Repository, SourceFile, repository_top};
 use crate::support::Error;
 use crate::yaml::{self, Dialect, Node};
@@ -253,6 +253,10 @@ impl Layout for Project<'_> {
 
     fn locate_chart(&self, chart: &RemoteChart) -> Option<PathBuf> {
         self.helm.locate(chart)
+    }
+
+    fn locate_repository(&self, repository: &Remote) -> Option<PathBuf> {
+        Some(self.helm.fetched().find(repository)?.content)
     }
 
     fn declarations(&self) -> &Declarations {

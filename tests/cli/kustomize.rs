@@ -55,6 +55,27 @@ fn agree_with(table: &str) {
 }
 
 #[test]
+fn a_chart_is_checked_with_the_values_of_its_kustomization_alone_and_never_by_flux() {
+    let template = "apiVersion: v1\nkind: Service\nmetadata: {name: web, namespace: shop}\n\
+                    spec: {ports: [{port: {{ required \"a port\" .Values.port }}}]}\n";
+    let project = Project::with(&[
+        ("app/kustomization.yaml", "helmCharts:\n- {name: web, valuesFile: values.yaml}\n"),
+        ("app/values.yaml", "port: 70000\n"),
+        ("app/charts/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
+        ("app/charts/web/templates/a.yaml", template),
+    ]);
+    for path in [".", "app/values.yaml", "app/charts/web/templates/a.yaml", "app/kustomization.yaml"] {
+        assert_eq!(project.findings(&[path]), ["error invalid-value app/values.yaml:1"], "{path}");
+    }
+    assert!(!project.run(&["check"]).stdout.contains("Partly"));
+    let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+                metadata: {name: app, namespace: flux-system}\n\
+                spec: {path: ./app, interval: 1h, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}\n";
+    project.write("cluster/app.yaml", flux);
+    assert_eq!(project.findings(&[]), ["error kustomize-field app/kustomization.yaml:2"]);
+}
+
+#[test]
 fn what_may_lie_in_a_gap_causes_no_finding() {
     let entries = "patches:\n- patch: '{apiVersion: v1, kind: Service, metadata: {name: web}}'\n\
                    - {target: {name: web}, patch: '- {op: remove, path: /spec}'}\n\

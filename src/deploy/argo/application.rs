@@ -3,7 +3,7 @@
 use super::destination::destination;
 use super::directory;
 use super::kustomize::kustomize;
-use super::release::{release, release_of_remote, remote_chart};
+use super::release::{release, release_of_other_repository, release_of_remote, remote_chart};
 use super::repository::{ARGO_SOURCE, NO_MANIFESTS, is_pinned, sources_of, whereabouts};
 use crate::deploy::fields::{is_zero, items, merge, span_at, text};
 use crate::deploy::layout::Depth;
@@ -41,9 +41,13 @@ pub fn plan(application: &Node, draft: &mut Draft) {
         } else if let Some((chart, named_at)) = remote_chart(source) {
             let planned = release_of_remote(application, source, chart, named_at, draft);
             draft.request.sources.extend(planned.map(Source::Chart));
-        } else if source.get("path").is_some()
-            && let Some(place) = draft.locate(&reference(draft.locator, source))
-        {
+        } else if source.get("path").is_some() {
+            let reference = reference(draft.locator, source);
+            let Some(place) = draft.locate(&reference) else {
+                let planned = release_of_other_repository(application, source, &reference, draft);
+                draft.request.sources.extend(planned.map(Source::Chart));
+                continue;
+            };
             let source = with_overrides(application, source, &place, draft);
             let planned = plan_source(application, &source, &place, draft);
             draft.request.sources.extend(planned);

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::environment::with_variables;
 use super::values_files::{values_files, values_path};
 use crate::deploy::fields::{is_on, items, span_at, text};
-use crate::deploy::locate::Place;
+use crate::deploy::locate::{Place, Reference};
 use crate::deploy::request::Draft;
 use crate::render::RemoteChart;
 use crate::render::helm::{Installer, Release, Setting, Values};
@@ -43,6 +43,24 @@ pub fn release_of_remote(
         draft.request.unit.steering_files.extend(files.values_files().map(Path::to_owned));
         return None;
     };
+    describe(Release { values, ..release }, application, source, None, draft)
+}
+
+/// Only a source that looks like a chart is worth a download.
+pub fn release_of_other_repository(
+    application: &Node,
+    source: &Node,
+    reference: &Reference,
+    draft: &mut Draft,
+) -> Option<Release> {
+    let [url, revision] = ["repoURL", "targetRevision"].map(|key| text(source, &[key]).unwrap_or_default());
+    let is_named_so = ["chart", "helm"].iter().any(|word| reference.path_text().to_lowercase().contains(word));
+    let has_other_tool = ["kustomize", "directory", "plugin"].iter().any(|tool| source.get(tool).is_some());
+    if has_other_tool || url.starts_with("oci://") || !(is_named_so || source.get("helm").is_some()) {
+        return None;
+    }
+    let release = draft.release_in_repository(reference, [url, revision], span_at(source, &["path"]))?;
+    let values = values_files(application, source, None, draft)?;
     describe(Release { values, ..release }, application, source, None, draft)
 }
 

@@ -13,6 +13,9 @@ use crate::render::{Cause, RemoteChart};
 use crate::source::{EntryKind, Span, normalize};
 use crate::yaml::{Entry, Node};
 
+/// That of a GitRepository with no `ref`.
+const DEFAULT_BRANCH: &str = "master";
+
 pub enum ChartSource<'a> {
     /// The `spec` of a HelmChart, or the like within the HelmRelease, with the source that it names if that is at hand.
     Named { spec: &'a Node, source: Option<&'a Node>, named_at: Span },
@@ -61,7 +64,7 @@ impl<'a> ChartSource<'a> {
             Self::Named { spec, source, named_at } => (spec, source, named_at),
         };
         if text(spec, &["sourceRef", "kind"]) != Some("HelmRepository") {
-            return release_of_folder(spec, draft);
+            return release_of_folder(spec, source, named_at, draft);
         }
         let chart = RemoteChart {
             repository: source.and_then(|source| text(source, &["spec", "url"])).unwrap_or_default().to_owned(),
@@ -97,7 +100,8 @@ fn artifact_chart(source: &Node) -> RemoteChart {
     let of_ref = |key| text(source, &["spec", "ref", key]);
     let version = match (of_ref("digest"), of_ref("semver"), of_ref("tag")) {
         (None, Some(range), _) => range.to_owned(),
-        (_, _, Some(tag)) => tag.replace('_', "+"),
+        (None, _, Some(tag)) => tag.replace('_', "+"),
+        (Some(digest), _, Some(tag)) => format!("{}@{digest}", tag.replace('_', "+")),
         (Some(digest), _, None) => digest.to_owned(),
         (None, None, None) => "latest".to_owned(),
     };
@@ -105,17 +109,21 @@ fn artifact_chart(source: &Node) -> RemoteChart {
 }
 
 /// The chart is a path in a GitRepository or a Bucket, and so are its values files.
-fn release_of_folder(spec: &Node, draft: &mut Draft) -> Option<Release> {
+fn release_of_folder(spec: &Node, source: Option<&Node>, named_at: Span, draft: &mut Draft) -> Option<Release> {
     let (project, chart) = (draft.locator.project, spec.entry("chart")?);
     let [kind, name] = ["kind", "name"].map(|key| text(spec, &["sourceRef", key]).unwrap_or_default());
     let holder = Node::map([Entry { key: Node::string("path", chart.key.span()), ..chart.clone() }], spec.span());
-    let place = draft.locate(&Reference {
+    let reference = Reference {
         source: format!("{kind}/{name}"),
         origin: whereabouts(kind, name, draft),
         holder: &holder,
         prefix: "",
         symptom: "the HelmRelease is not Ready: no chart found at path",
-    })?;
+    };
+    let Some(place) = draft.locate(&reference) else {
+        let source = source.filter(|_| kind == "GitRepository")?;
+        return release_of_other_repository(spec, source, &reference, named_at, draft);
+    };
     let mut release = Release::new(&place.folder);
     release.drops_defaults = values_files(spec).next().is_some();
     for written in values_files(spec) {
@@ -133,6 +141,35 @@ fn release_of_folder(spec: &Node, draft: &mut Draft) -> Option<Release> {
                 draft.request.missing.push(missing_values_file(written, &place));
                 return None;
             }
+        }
+    }
+    Some(release)
+}
+
+fn release_of_other_repository(
+    spec: &Node,
+    source: &Node,
+    reference: &Reference,
+    named_at: Span,
+    draft: &mut Draft,
+) -> Option<Release> {
+    let mut by_precedence = ["commit", "name", "semver", "tag", "branch"].into_iter();
+    let revision = by_precedence.find_map(|key| text(source, &["spec", "ref", key])).unwrap_or(DEFAULT_BRANCH);
+    let mut release = draft.release_in_repository(reference, [text(source, &["spec", "url"])?, revision], named_at)?;
+    let from_top = |path: &str| normalize(Path::new(path.trim_start_matches('/')));
+    let (defaults, is_optional) =
+        (from_top(reference.path_text()).join(VALUES_FILE), is_on(spec, &["ignoreMissingValuesFiles"]));
+    release.drops_defaults = values_files(spec).next().is_some();
+    for written in values_files(spec) {
+        let path = written.text().unwrap_or_default();
+        if from_top(path) == defaults && release.values.is_empty() {
+            release.drops_defaults = false;
+        } else if is_template(path) {
+            release.values.push(Values::Unknown);
+        } else {
+            release
+                .values
+                .push(Values::InChart { path: Node::string(format!("/{path}"), written.span()), is_optional });
         }
     }
     Some(release)

@@ -70,6 +70,14 @@ impl<'s> Library<'s> {
         shelved.or_else(|| self.cached(chart.clone()))
     }
 
+    /// For a chart in a fetched repository: a file from the chart's folder, or with a leading slash from the top.
+    pub fn file_in_checkout(&self, chart: &Path, written: &str) -> Option<PathBuf> {
+        let top = self.fetched.top_of(chart)?;
+        let start = if written.starts_with('/') { &top } else { chart };
+        let path = normalize(&start.join(written.trim_start_matches('/')));
+        store::resolve_within(self.tree, &path, &top).is_ok_and(|kind| kind == EntryKind::File).then_some(path)
+    }
+
     fn cached(&self, chart: RemoteChart) -> Option<PathBuf> {
         Some(self.fetched.find(&Remote::Chart(chart))?.content)
     }

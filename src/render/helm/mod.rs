@@ -204,7 +204,15 @@ impl<'s> Helm<'s> {
             Values::Secret(node) => ValuesFile { is_secret: true, ..ValuesFile::inline(node, self.tree.sources)? },
             Values::InChart { path, is_optional } => {
                 let name = path.text().unwrap_or_default();
-                match self.library.load(&release.chart)?.values_file(self.tree, name)? {
+                let found = match self.library.file_in_checkout(&release.chart, name) {
+                    Some(file) => {
+                        let file = self.tree.load(&file).map_err(refusal::unreadable)?;
+                        let copy = self.tree.sources.add_foreign_copy(file, path.span());
+                        Some(ValuesFile::read(copy, 0..copy.text.len())?)
+                    }
+                    None => self.library.load(&release.chart)?.values_file(self.tree, name)?,
+                };
+                match found {
                     None if !is_optional => {
                         return Err(refusal::refusal(path.span(), format!("the chart has no {name}")));
                     }

@@ -54,6 +54,20 @@ fn what_only_may_fail_in_fetched_text_is_a_note_and_the_users_patch_is_judged() 
 }
 
 #[test]
+fn a_warning_between_two_files_of_one_base_is_a_note() {
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, labels: {app: website}}\n\
+               spec: {containers: [{name: web, image: 'web:1'}]}\n";
+    let selecting = service("80") + "  selector: {app: websit}\n";
+    let files =
+        [("app/kustomization.yaml", "resources: [a.yaml, b.yaml]\n"), ("app/a.yaml", pod), ("app/b.yaml", &selecting)];
+    let world = World::new();
+    assert_eq!(world.findings(&Project::with(&files), &[]), ["warning service-selects-no-pod app/b.yaml:7"]);
+    world.push("base", "v1.0.0", &files);
+    world.fetch(&overlay(""));
+    assert!(world.findings(&overlay(""), &[]).is_empty());
+}
+
+#[test]
 fn a_branch_is_asked_for_again_and_a_release_or_a_commit_is_not() {
     let world = world_with_base(&config_map("base", "old"), "resources: [a.yaml]\n");
     let commit = world.0.git(&["-C", "org/base", "rev-parse", "HEAD"]);

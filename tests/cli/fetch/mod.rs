@@ -2,6 +2,7 @@
 
 mod bases;
 mod charts;
+mod repositories;
 mod safety;
 
 use std::fs;
@@ -29,7 +30,7 @@ cp "$here/${word#https://}" file 2> /dev/null || { echo "curl: (22) 404" >&2; ex
 "#;
 /// Git names the host, and then the command to run there.
 const SSH: &str = r#"#!/bin/sh
-cd "$(dirname "$0")/.." && echo "ssh $*" >> calls && eval "git $(echo "$2" | sed 's/^git-//')"
+cd "$(dirname "$0")/.." && echo "ssh $*" >> calls && eval "git $(echo "$2" | sed "s/^git-//; s,'/,',")"
 "#;
 
 /// All that is no part of a project: the servers' files, the scripts and the cache.
