@@ -46,6 +46,8 @@ pub struct Place {
 pub struct Missing {
     pub(super) source: String,
     pub(super) is_local: bool,
+    /// The folder exists one level further up.
+    pub(super) is_misplaced: bool,
     pub(super) diagnostic: Diagnostic,
 }
 
@@ -118,15 +120,27 @@ impl<'a> Locator<'a> {
             let (kind, name) = (entry.get_str("kind")?, text(entry, &["metadata", "name"])?);
             let message =
                 format!("{kind} {name} applies {}, which is no folder of this repository", reference.path_text());
-            let help =
-                meant.as_ref().map_or("correct the path, or add the folder".into(), |it| format!("did you mean {it}?"));
+            let higher = bases.iter().find_map(|base| self.higher_folder(base, &path));
+            let help = meant
+                .as_ref()
+                .or(higher.as_ref())
+                .map_or("correct the path, or add the folder".into(), |it| format!("did you mean {it}?"));
             let diagnostic = Diagnostic::new(&ENTRY_POINT_PATH, Severity::Warning, written.span(), message);
             Some(Box::new(Missing {
                 source: source.clone(),
+                is_misplaced: higher.is_some(),
                 is_local: is_local || (meant.is_some() && *origin == Whereabouts::Unknown),
                 diagnostic: diagnostic.with_symptom(reference.symptom).with_help(help),
             }))
         })
+    }
+
+    /// The path without its last name but one, if that is a folder.
+    fn higher_folder(&self, base: &Path, path: &Path) -> Option<String> {
+        let above = path.parent()?.parent().filter(|above| !above.as_os_str().is_empty())?;
+        let higher = above.join(path.file_name()?);
+        let (_, EntryKind::Folder) = self.project.resolve(&base.join(&higher))? else { return None };
+        Some(higher.to_string_lossy().replace('\\', "/"))
     }
 
     /// The path with one name mended, if that is a folder. Of a single name, a near miss says too little.

@@ -68,7 +68,8 @@ pub fn requests(locator: &Locator, object: &Node, outer: Option<&Place>) -> Vec<
                 request.unit.steering_files.extend(generated.files);
                 request.is_generated = true;
                 if generated.is_guess {
-                    request.missing.clear();
+                    // Some sets leave their default out on purpose, but not a folder away from where it lies.
+                    request.missing.retain(|missing| generated.is_fallback && missing.is_misplaced);
                     request.unit.diagnostics.iter_mut().for_each(|found| found.severity = Severity::Note);
                 }
                 requests.push(request);

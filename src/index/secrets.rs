@@ -279,10 +279,41 @@ impl<'a> Index<'a> {
                 made_by(self.object(*id)).into_iter().find(|made| made.name == similar && fits(made))
             })
         })?;
-        Some(NearMiss {
-            place: made.place,
-            difference: format!("{} creates {kind} {}", made.place.object, made.name),
-            help: format!("did you mean `{}`?", made.name),
-        })
+        Some(as_near_miss(&made))
     }
+
+    /// What the referrer's own file makes under nearly that name. The two were written for each other, so this is a
+    /// stronger sign than a gap.
+    pub fn made_beside(
+        &self,
+        referrer: &Object,
+        kind: ConfigKind,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Option<NearMiss<'a>> {
+        let own = self.makers().find_map(|makers| makers.by_origin.get(&self.origin))?;
+        let is_like = |made: &str| {
+            spelling::slips(name, made).is_some() || lacks_inner_word(name, made) || lacks_inner_word(made, name)
+        };
+        let is_beside =
+            |maker: &&Object| maker.id != referrer.id && maker.node.span().file == referrer.node.span().file;
+        let makers = own.iter().take(MOST_MADE_NAMES_COMPARED).map(|(_, id)| self.object(*id)).filter(is_beside);
+        let mut made = makers.flat_map(made_by).filter(|made| made.kind == kind && !made.only_merges);
+        made.find(|made| made.may_be_in(namespace) && is_like(made.name)).map(|made| as_near_miss(&made))
+    }
+}
+
+fn as_near_miss<'a>(made: &Made<'a>) -> NearMiss<'a> {
+    NearMiss {
+        place: made.place,
+        difference: format!("{} creates {} {}", made.place.object, made.kind, made.name),
+        help: format!("did you mean `{}`?", made.name),
+    }
+}
+
+/// As `shop-login` does beside `shop-db-login`.
+fn lacks_inner_word(short: &str, long: &str) -> bool {
+    let words: Vec<&str> = long.split('-').collect();
+    let without = |at: usize| words[..at].iter().chain(&words[at + 1..]).copied();
+    (1..words.len() - 1).any(|at| without(at).eq(short.split('-')))
 }

@@ -28,6 +28,24 @@ pub enum Expected {
     Mapping,
 }
 
+impl Expected {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::String => "a string",
+            Self::Bool => "a boolean",
+            Self::Int32 => "a 32-bit integer",
+            Self::Int64 => "an integer",
+            Self::Number => "a number",
+            Self::Base64 => "base64",
+            Self::Quantity => "a quantity",
+            Self::IntOrString => "an integer or a string",
+            Self::Time => "a timestamp",
+            Self::List => "a list",
+            Self::Mapping => "a mapping",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Problem {
     UnknownField,

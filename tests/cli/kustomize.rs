@@ -96,6 +96,33 @@ fn what_may_lie_in_a_gap_causes_no_finding() {
 }
 
 #[test]
+fn an_edit_of_a_base_that_is_not_at_hand_is_judged_by_itself() {
+    let patch = |spec: &str| {
+        format!("patches: [patch: '{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, spec: {spec}}}']")
+    };
+    let container = |fields: &str| patch(&format!("{{template: {{spec: {{containers: [{{name: web, {fields}}}]}}}}}}"));
+    for (healthy, faulty) in [
+        (patch("{replicas: COUNT}"), patch("{replicas: \"2\"}")),
+        (patch("{replicas: null, newField: 1}"), patch("{replica: 2}")),
+        (patch("{template: {metadata: {labels: {a: 1}}}}"), patch("{containers: []}")),
+        (container("env: [{name: A, $patch: delete}]"), container("env: [{name: A, value: 1}]")),
+        (container("resources: {limits: {memory: \"1${UNIT}\"}}"), container("resources: {limits: {memory: 1GB}}")),
+        ("images: [{name: a, newName: 'a.test/${TEAM}/a'}]".into(), "images: [{name: a, newName: a.test//a}]".into()),
+        (
+            "images: [{name: a, newName: 'localhost:5000/a', newTag: V1}]".into(),
+            "images: [{name: a, newTag: 1.0+b}]".into(),
+        ),
+    ] {
+        let findings = |edit: &str| {
+            let kustomization = format!("resources: ['https://example.com/org/repo//base']\n{edit}\n");
+            Project::with(&[("kustomization.yaml", &kustomization)]).findings(&[])
+        };
+        assert_eq!(findings(&healthy), [""; 0], "{healthy}");
+        assert_eq!(findings(&faulty), ["warning kustomize-bad-edit kustomization.yaml:2"], "{faulty}");
+    }
+}
+
+#[test]
 fn the_restrictor_is_lifted_only_inside_the_project() {
     let project = Project::with(&[
         ("outside.yaml", &SETTINGS.replace("live", "private")),

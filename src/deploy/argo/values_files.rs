@@ -146,5 +146,10 @@ fn missing(item: &Node, place: &ValuesPath, draft: &Draft) -> Option<Missing> {
     let message = format!("the values file {} is not in this repository", tree.name_of(&place.path));
     let warning = Diagnostic::new(&ARGO_SOURCE, Severity::Warning, item.span(), message);
     let source = source_key(text(place.holder, &["repoURL"])?);
-    Some(Missing { source, is_local: place.is_local, diagnostic: warning.with_symptom(NO_MANIFESTS).with_help(help) })
+    Some(Missing {
+        source,
+        is_local: place.is_local,
+        is_misplaced: false,
+        diagnostic: warning.with_symptom(NO_MANIFESTS).with_help(help),
+    })
 }

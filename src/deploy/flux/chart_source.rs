@@ -180,5 +180,5 @@ fn missing_values_file(written: &Node, chart: &Place) -> Missing {
     let diagnostic = Diagnostic::new(&ENTRY_POINT_PATH, Severity::Warning, written.span(), message)
         .with_symptom("the HelmRelease is not Ready: no values file found at path")
         .with_help("give the path from the top of the repository, or set `ignoreMissingValuesFiles: true`");
-    Missing { source: chart.source.clone(), is_local: true, diagnostic }
+    Missing { source: chart.source.clone(), is_local: true, is_misplaced: false, diagnostic }
 }

@@ -35,7 +35,9 @@ pub fn find_target<'a>(
             ..absence
         });
     }
-    let respelt = || [stem(name).to_owned(), format!("{name}-svc"), format!("{name}-service")].into_iter();
+    let endings = if kind == "Gateway" { ["-gw", "-gateway"] } else { ["-svc", "-service"] };
+    let toggled = |ending| name.strip_suffix(ending).map_or_else(|| format!("{name}{ending}"), str::to_owned);
+    let respelt = || std::iter::once(stem(name).to_owned()).chain(endings.map(toggled));
     let near_miss = absence.near_miss.or_else(|| respelt().find_map(|name| find(&name)).map(NearMiss::similar_name));
     match unit.operator_in(namespace).filter(|_| kind == "Service") {
         Some(_) if near_miss.is_none() => Lookup::Unknown(Unknown::Operator),

@@ -52,6 +52,7 @@ use super::template::{Cache, Version};
 use super::{Cause, Gap, RemoteChart, Rendering};
 use crate::config::Options;
 use crate::diagnostic::{PAST_LIMIT, ShellCommand};
+use crate::schema::KubeVersion;
 use crate::source::{Doubt, FileTree, is_within};
 use crate::yaml::Node;
 
@@ -93,6 +94,10 @@ impl<'s> Helm<'s> {
     /// The folder or archive of a chart from elsewhere, if it is at hand.
     pub fn locate(&self, chart: &RemoteChart) -> Option<PathBuf> {
         self.library.locate(chart)
+    }
+
+    pub fn kube_version(&self) -> KubeVersion {
+        self.options.kube_version
     }
 
     pub fn fetched(&self) -> &Fetched<'s> {

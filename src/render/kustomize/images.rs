@@ -4,6 +4,7 @@ use ecow::EcoString;
 use foldhash::HashMap;
 use regex::Regex;
 
+use super::blind;
 use super::faults::{self, MOST_EXPLAINED, Outcome};
 use super::field_spec::FieldSpec;
 use super::layer::Layer;
@@ -42,6 +43,9 @@ impl Layer<'_> {
             }
             if self.expects_matches() {
                 self.log.diagnostics.extend(images.unused());
+            } else if self.state.has_gap {
+                let unused = batch.iter().zip(&images.is_used).filter(|(_, is_used)| !**is_used);
+                self.log.diagnostics.extend(unused.filter_map(|(entry, _)| blind::review_image(entry)));
             }
         }
         Ok(())

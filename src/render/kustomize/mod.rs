@@ -4,6 +4,7 @@
 //! the bases up. `finish` does what only the outermost one does: hashes, name references, variables and order.
 
 mod address;
+mod blind;
 mod cache;
 mod chart_values;
 mod charts;

@@ -44,9 +44,14 @@ impl Layer<'_> {
             (None, _) => patches.iter().try_for_each(|patch| self.merge_into_namesake(patch, options)),
             (Some(_), []) => Ok(()),
             (Some(target), [patch]) => {
+                let targets = self.targets(target)?;
+                // With a target, the patch's own kind may be any word.
+                if targets.is_empty() && target.word("kind") == patch.word("kind") {
+                    self.review_patch(patch);
+                }
                 let mut patch = with_string_metadata(patch);
                 patch.remove("apiVersion");
-                self.targets(target)?.into_iter().try_for_each(|position| self.merge_into(position, &patch, options))
+                targets.into_iter().try_for_each(|position| self.merge_into(position, &patch, options))
             }
             (Some(target), [_, second, ..]) => {
                 let help = "remove `target`, or give each patch an entry of its own";
@@ -151,6 +156,7 @@ impl Layer<'_> {
         let wanted = Resource::new(patch.clone());
         // With a gap, the message would be thrown away.
         if self.state.has_gap && self.state.resources.once_like(&wanted).is_empty() {
+            self.review_patch(patch);
             return Ok(());
         }
         let position = self.state.resources.only_like(&wanted, wanted.span())?;

@@ -16,6 +16,7 @@ mod network_policy_blocks_service;
 mod network_policy_selects_nothing;
 mod parent_missing;
 mod reference_grant_missing;
+mod reference_kind_unknown;
 mod route_match_shadowed;
 mod route_not_accepted;
 mod route_without_backend;

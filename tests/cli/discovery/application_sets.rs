@@ -91,3 +91,30 @@ fn a_pattern_that_fits_nothing_is_a_warning_in_this_repository_only() {
     project.write("root.yaml", argo::application("path: argo", ""));
     assert!(is_warned());
 }
+
+#[test]
+fn the_path_for_unlisted_clusters_is_a_fault_only_if_its_folder_lies_a_level_higher() {
+    let generator = "{merge: {mergeKeys: [name], generators: [{clusters: {values: {dir: DEFAULT}}}, \
+                     {list: {elements: [{name: north, values.dir: north}, {name: south, values.dir: south}]}}]}}";
+    let spec = format!(
+        "{{project: default, source: {{{REPOSITORY}, path: 'apps/live/{{{{values.dir}}}}'}}, \
+         destination: {{server: '{{{{server}}}}', namespace: shop}}}}"
+    );
+    let body =
+        format!("spec: {{generators: [{generator}], template: {{metadata: {{name: '{{{{name}}}}'}}, spec: {spec}}}}}");
+    for (default, count) in [("north", 0), ("none", 0), ("empty", 1)] {
+        let project = Project::with(&[
+            (
+                "argo/all.yaml",
+                &object("argoproj.io/v1alpha1", "ApplicationSet", "all", &body.replace("DEFAULT", default)),
+            ),
+            ("apps/live/north/kustomization.yaml", "resources: []\n"),
+            ("apps/empty/kustomization.yaml", "resources: []\n"),
+        ]);
+        let findings = project.findings(&[]);
+        assert!(
+            findings.len() == count && findings.iter().all(|found| found.starts_with("warning entry-point-path")),
+            "{findings:?}"
+        );
+    }
+}

@@ -94,3 +94,28 @@ fn snippets_of_a_manual_are_not_held_against_each_other() {
     project.write("other-store.yaml", &store);
     assert!(!is_warned());
 }
+
+#[test]
+fn a_secret_that_the_same_file_makes_under_a_like_name_outweighs_a_gap() {
+    let provider = "spec: {credentials: {source: Secret, secretRef: {name: shop-db-login, namespace: shop}}}";
+    for (made, count) in [("shop-db-login", 0), ("shop-login", 1), ("shop-cache-login", 0)] {
+        let manifests = object("sql.crossplane.io/v1alpha1 ProviderConfig db", provider)
+            + &object("external-secrets.io/v1 ExternalSecret login", &format!("spec: {{target: {{name: {made}}}}}"));
+        let kustomization = "resources: [app.yaml, 'https://example.com/org/repo//base']\n";
+        let findings = Project::with(&[("kustomization.yaml", kustomization), ("app.yaml", &manifests)]).findings(&[]);
+        assert!(findings.len() == count && findings.iter().all(|found| found.starts_with(WARNING)), "{findings:?}");
+    }
+}
+
+#[test]
+fn a_tls_policy_needs_its_authority_of_a_real_kind() {
+    let validation = "{hostname: a.example.com, caCertificateRefs: [{group: '', kind: ConfigMap, name: authority}]}";
+    let policy =
+        format!("spec: {{targetRefs: [{{group: '', kind: Service, name: orders}}], validation: {validation}}}");
+    let manifests = orders()
+        + &object("v1 ConfigMap authority", "data: {ca.crt: text}")
+        + &object("gateway.networking.k8s.io/v1 BackendTLSPolicy orders", &policy);
+    let faults =
+        [("authority", "authorty", WARNING), ("kind: ConfigMap", "kind: Configmap", "warning reference-kind-unknown")];
+    assert_twins(&manifests, &faults);
+}

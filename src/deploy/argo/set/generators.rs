@@ -141,7 +141,7 @@ impl<'a> Generators<'a> {
                     // It names a cluster, which may or may not be among those that are not at hand.
                     (None, Some(stand_in)) => {
                         // The list may name every cluster there is.
-                        merged[0].basis = Basis::Guess;
+                        merged[0].basis = merged[0].basis.max(Basis::Fallback);
                         positions.insert(key_text(&overrides), merged.len());
                         merged.push(Parameters { basis: Basis::Guess, ..stand_in.overridden_by(&overrides) });
                     }

@@ -26,6 +26,8 @@ pub struct Generated {
     pub application: Node,
     /// The generator may well not give it, so a path that it lacks is no fault.
     pub is_guess: bool,
+    /// Such a guess, for every cluster that the set does not single out.
+    pub is_fallback: bool,
     /// Those that its parameters come from.
     pub files: Vec<PathBuf>,
 }
@@ -62,8 +64,9 @@ pub fn expand(locator: &Locator, set: &Node, parent: Option<&Place>) -> Expansio
                 expansion.is_partial = true;
                 continue;
             };
-            let is_guess = parameters.basis == Basis::Guess;
-            expansion.applications.push(Generated { application, is_guess, files: parameters.files });
+            let is_fallback = parameters.basis == Basis::Fallback;
+            let is_guess = is_fallback || parameters.basis == Basis::Guess;
+            expansion.applications.push(Generated { application, is_guess, is_fallback, files: parameters.files });
         }
     }
     expansion.is_partial |= generators.is_partial;

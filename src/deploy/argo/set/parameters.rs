@@ -12,6 +12,8 @@ pub enum Basis {
     Files,
     /// They stand for any of the clusters that are not at hand.
     StandIn,
+    /// A stand-in for the clusters that no override of a merge names, of which there may be none.
+    Fallback,
     Guess,
 }
 

@@ -13,6 +13,28 @@ pub fn parse_ip(text: &str) -> Option<IpAddr> {
     parts.next().is_none().then_some(address.into())
 }
 
+/// Why programs may read a valid address or range in two ways, and how to write what Kubernetes took it for.
+pub fn ambiguity(text: &str) -> Option<(&'static str, String)> {
+    let (written, prefix) = text.split_once('/').map_or((text, None), |(written, prefix)| (written, Some(prefix)));
+    let (address, range) = (parse_ip(written)?, Cidr::parse(text));
+    if written.contains(':') && address.is_ipv4() {
+        let prefix = range.map(|range| format!("/{}", range.prefix.saturating_sub(96))).unwrap_or_default();
+        return Some(("an IPv4 address in the form of IPv6", format!("{address}{prefix}")));
+    }
+    if written.parse::<IpAddr>().is_err() || prefix.is_some_and(|prefix| prefix.len() > 1 && prefix.starts_with('0')) {
+        let prefix = range.map(|range| format!("/{}", range.prefix)).unwrap_or_default();
+        return Some(("a number with a leading zero", format!("{address}{prefix}")));
+    }
+    let Cidr { is_v4, bits, prefix } = range?;
+    let network = bits & !u128::MAX.checked_shr(prefix).unwrap_or(0);
+    let (start, whole): (IpAddr, _) = match is_v4 {
+        true => (Ipv4Addr::from_bits((network >> 96) as u32).into(), 32),
+        false => (Ipv6Addr::from_bits(network).into(), 128),
+    };
+    let meant = format!("{start}/{prefix} for the range, or {address}/{whole} for the one address");
+    (network != bits).then_some(("a range with bits set past its prefix", meant))
+}
+
 /// Neither unspecified, loopback nor link-local.
 pub fn is_routable(address: IpAddr) -> bool {
     let is_link_local = match address {
@@ -59,6 +81,23 @@ mod tests {
         for text in ["10.0.0", "10.0.0.1.", "10.0.0.+1", "10.0.0.256", "10.0.0.1:53", "fe80::1%eth0", ""] {
             assert_eq!(parse_ip(text), None, "{text}");
         }
+    }
+
+    #[test]
+    fn what_can_be_read_in_two_ways_is_told_from_what_cannot() {
+        let meant = |text| ambiguity(text).map(|(_, meant)| meant.split(' ').next().unwrap_or_default().to_owned());
+        for (text, plain) in [
+            ("010.0.0.5", "10.0.0.5"),
+            ("::ffff:1.2.3.4", "1.2.3.4"),
+            ("10.0.0.0/08", "10.0.0.0/8"),
+            ("192.168.10.5/24", "192.168.10.0/24"),
+            ("2001:db8::1/32", "2001:db8::/32"),
+        ] {
+            assert_eq!((meant(text).as_deref(), meant(plain)), (Some(plain), None));
+        }
+        assert!(
+            ["0.0.0.0/0", "::/0", "10.0.0.1/32", "::1/128", "2001:0DB8::/32"].iter().all(|text| meant(text).is_none())
+        );
     }
 
     #[test]

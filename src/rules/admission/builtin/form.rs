@@ -1,12 +1,13 @@
 //! What a value must look like, as a table that one pass checks.
 
+use super::address;
 use super::formats::Format;
 use super::read::Read;
 use super::review::{Refusal, Review, alternatives, quoted};
 use super::{INVALID_NAME, RULE, TOO_LARGE};
 use crate::model::Place;
 use crate::support::spelling::closest;
-use crate::yaml::NameFilter;
+use crate::yaml::{NameFilter, Node};
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -149,6 +150,21 @@ impl Review<'_, '_> {
         let text = place.string();
         if !format.accepts(text) {
             self.refuse_text(place, "is", text, format);
+        } else if format.holds_addresses && self.since(36) {
+            text.split(',').for_each(|written| self.check_unambiguous(place, written.trim()));
+        }
+    }
+
+    /// An update may keep what the object has already.
+    fn check_unambiguous(&mut self, place: Place, written: &str) {
+        fn holds(node: &Node, text: &str) -> bool {
+            let mut children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
+            node.text() == Some(text) || children.any(|child| holds(child, text))
+        }
+        let Some((fault, meant)) = address::ambiguity(written) else { return };
+        if !self.unit.existing(self.object).is_some_and(|old| holds(&old.node, place.string())) {
+            self.invalid(place, format_args!("has {}, {fault}, which Kubernetes refuses since 1.36", quoted(written)))
+                .help(format_args!("write {meant}"));
         }
     }
 

@@ -17,16 +17,22 @@ pub struct Format {
     pub advice: &'static str,
     pub longest: usize,
     pub is_name: bool,
+    /// IP addresses or ranges, with commas between them.
+    pub holds_addresses: bool,
     matches: fn(&str) -> bool,
 }
 
 impl Format {
     pub const fn name(noun: &'static str, longest: usize, advice: &'static str, matches: fn(&str) -> bool) -> Self {
-        Self { noun, advice, longest, is_name: true, matches }
+        Self { noun, advice, longest, is_name: true, holds_addresses: false, matches }
     }
 
     pub const fn value(noun: &'static str, advice: &'static str, matches: fn(&str) -> bool) -> Self {
-        Self { noun, advice, longest: usize::MAX, is_name: false, matches }
+        Self { noun, advice, longest: usize::MAX, is_name: false, holds_addresses: false, matches }
+    }
+
+    pub const fn addresses(noun: &'static str, advice: &'static str, matches: fn(&str) -> bool) -> Self {
+        Self { holds_addresses: true, ..Self::value(noun, advice, matches) }
     }
 
     pub const fn at_most(self, longest: usize) -> Self {
@@ -104,16 +110,16 @@ pub const DOMAIN_AND_PATH: Format =
     });
 
 pub const IP: Form =
-    Text(&Format::value("an IP address", "write one address, such as 192.0.2.7 or 2001:db8::7", |text| {
+    Text(&Format::addresses("an IP address", "write one address, such as 192.0.2.7 or 2001:db8::7", |text| {
         address::parse_ip(text).is_some()
     }));
-pub const ROUTABLE_IP: Form = Text(&Format::value(
+pub const ROUTABLE_IP: Form = Text(&Format::addresses(
     "an IP address that other hosts can reach",
     "write one address, such as 192.0.2.7; loopback, link-local and all-zero addresses are refused",
     |text| address::parse_ip(text).is_some_and(address::is_routable),
 ));
 pub const CIDR_FORMAT: Format =
-    Format::value("an address range", "write an address and a prefix length, such as 192.0.2.0/24", |text| {
+    Format::addresses("an address range", "write an address and a prefix length, such as 192.0.2.0/24", |text| {
         address::Cidr::parse(text).is_some()
     });
 

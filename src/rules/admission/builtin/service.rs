@@ -41,7 +41,7 @@ pub const SERVICE: Form = Fields(&[
 ]);
 
 const PADDED_CIDR: Format =
-    Format::value(CIDR_FORMAT.noun, CIDR_FORMAT.advice, |text| CIDR_FORMAT.accepts(text.trim()));
+    Format::addresses(CIDR_FORMAT.noun, CIDR_FORMAT.advice, |text| CIDR_FORMAT.accepts(text.trim()));
 
 const NODE_PORT: Form = Check(|review, port| {
     if let Some(number) = port.integer().filter(|number| !(30000..=32767).contains(number)) {
@@ -217,7 +217,7 @@ fn check_distribution(review: &mut Review, distribution: Place) {
 
 fn check_annotations(review: &mut Review, service: Place) {
     const RANGES: Format =
-        Format::value("a list of address ranges", "write it like 192.0.2.0/24,198.51.100.0/24", |text| {
+        Format::addresses("a list of address ranges", "write it like 192.0.2.0/24,198.51.100.0/24", |text| {
             text.trim().is_empty() || text.split(',').all(|range| PADDED_CIDR.accepts(range))
         });
     let (annotations, spec) = (service.key("metadata").key("annotations"), service.key("spec"));

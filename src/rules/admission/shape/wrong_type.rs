@@ -22,24 +22,8 @@ pub fn report(place: Place, expected: Expected, report: &mut Report) {
     };
     let (help, fix) = advice(node, expected, is_secret);
     report.rule = &RULE;
-    let message = format!("`{}` of {} must be {}, but is {actual}", place.path(), place.object, describe(expected));
-    report.error(place, message).label(format!("expected {}", describe(expected))).help(help).fix(fix);
-}
-
-fn describe(expected: Expected) -> &'static str {
-    match expected {
-        Expected::String => "a string",
-        Expected::Bool => "a boolean",
-        Expected::Int32 => "a 32-bit integer",
-        Expected::Int64 => "an integer",
-        Expected::Number => "a number",
-        Expected::Base64 => "base64",
-        Expected::Quantity => "a quantity",
-        Expected::IntOrString => "an integer or a string",
-        Expected::Time => "a timestamp",
-        Expected::List => "a list",
-        Expected::Mapping => "a mapping",
-    }
+    let message = format!("`{}` of {} must be {}, but is {actual}", place.path(), place.object, expected.noun());
+    report.error(place, message).label(format!("expected {}", expected.noun())).help(help).fix(fix);
 }
 
 fn advice(node: &Node, expected: Expected, is_secret: bool) -> (String, Option<Fix>) {

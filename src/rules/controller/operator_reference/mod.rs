@@ -37,6 +37,11 @@ fn check_one(place: Place, reference: &Reference, unit: &Index, report: &mut Rep
         Target::Service => named::check_service(place, unit, report),
         Target::Secret => named::check_config(place, ConfigKind::Secret, unit, report),
         Target::ConfigMap => named::check_config(place, ConfigKind::ConfigMap, unit, report),
+        Target::ConfigMapOrSecret => {
+            let is_meant = |kind: &ConfigKind| place.key("kind").text() == Some(kind.name());
+            let kind = [ConfigKind::ConfigMap, ConfigKind::Secret].into_iter().find(is_meant);
+            kind.and_then(|kind| named::check_config(place, kind, unit, report))
+        }
         Target::StoreLogins => secret_stores::check_logins(place, unit, report),
         Target::LoginsOfClusterStore => secret_stores::check_logins_for_user(place, unit, report),
         Target::IstioDestination => istio::check_destination(place, unit, report),

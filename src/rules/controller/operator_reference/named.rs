@@ -142,10 +142,19 @@ pub fn check_port(service: &Object, port: Place, report: &mut Report) -> Option<
 
 pub fn check_config(reference: Place, kind: ConfigKind, unit: &Index, report: &mut Report) -> Option<()> {
     let wanted = Wanted::at(reference)?;
+    let beside = || unit.made_beside(reference.object, kind, wanted.namespace, wanted.name);
     let config = match unit.find_config(kind, wanted.namespace, wanted.name) {
         Lookup::Found(config) => config,
         Lookup::Absent(absence) => {
-            wanted.report_absent(kind.name(), absence, report);
+            wanted.report_absent(
+                kind.name(),
+                Absence { near_miss: absence.near_miss.or_else(beside), ..absence },
+                report,
+            );
+            return None;
+        }
+        Lookup::Unknown(Unknown::Gap(_)) => {
+            wanted.report_absent(kind.name(), Absence { is_certain: false, near_miss: Some(beside()?) }, report);
             return None;
         }
         Lookup::Unknown(_) => return None,

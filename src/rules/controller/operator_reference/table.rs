@@ -23,6 +23,8 @@ pub enum Target {
     /// With its `key`.
     Secret,
     ConfigMap,
+    /// Whichever of the two its `kind` says.
+    ConfigMapOrSecret,
     /// Each key of a Secret that is named below.
     StoreLogins,
     /// Those that a ClusterSecretStore seeks in the namespace of its user.
@@ -48,6 +50,7 @@ const ACCOUNT: Target = Target::Object("", &["ServiceAccount"]);
 const WORKLOAD: Target = Target::Object("apps", &["Deployment", "StatefulSet", "DaemonSet"]);
 
 const NO_CERTIFICATE: &str = "no certificate is issued, and its Secret is never written";
+const NO_AUTHORITY: &str = "the status shows NoValidCACertificate, and the connections that it is for fail";
 const NO_SECRET: &str = "the ExternalSecret shows SecretSyncedError, and Pods that need its Secret do not start";
 const NOT_SCRAPED: &str = "Prometheus has no such target, so there are no metrics, and no alert on them fires";
 const NOT_ROUTED: &str = "requests that take this route get 404 or 503";
@@ -119,7 +122,14 @@ pub static REFERENCES: &[Reference] = references! {
         ["spec targetRef", "spec targetRefs *"] =>
             Target::Object("gateway.networking.k8s.io", &["HTTPRoute", "GRPCRoute", "Gateway"]), Traffic, NOT_ATTACHED;
     }
+    "gateway.networking.k8s.io" ["BackendTLSPolicy"] {
+        ["spec validation caCertificateRefs *"] => Target::ConfigMapOrSecret, Traffic, NO_AUTHORITY;
+    }
     "gateway.networking.k8s.io" ["Gateway"] {
+        [
+            "spec tls frontend default validation caCertificateRefs *",
+            "spec tls frontend perPort * tls validation caCertificateRefs *",
+        ] => Target::ConfigMapOrSecret, Traffic, NO_AUTHORITY;
         ["metadata annotations cert-manager.io/issuer"] => ISSUER, Controller, NO_CERTIFICATE;
         ["metadata annotations cert-manager.io/cluster-issuer"] => CLUSTER_ISSUER, Controller, NO_CERTIFICATE;
     }

@@ -1,7 +1,5 @@
 //! Image references, as the kubelet parses them.
 
-use super::has_placeholder;
-
 const LONGEST_NAME: usize = 255;
 const LONGEST_TAG: usize = 128;
 const DOCKER_HUB: &str = "docker.io";
@@ -85,8 +83,7 @@ impl<'a> Image<'a> {
                 && part.contains(char::is_uppercase)
                 && hints.iter().any(|hint| part.contains(hint))
         };
-        has_placeholder(text)
-            || text.contains(['$', '<', '%', '{', '['])
+        text.contains(['$', '<', '%', '{', '['])
             || text.starts_with("ko://")
             || text.split(['/', ':', '.', '@']).any(is_variable)
     }
