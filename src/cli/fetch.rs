@@ -31,6 +31,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    if arguments.inputs.paths.iter().any(|path| path.as_os_str() == "-") {
+        return Err(Error::new("fetch needs files, not standard input"));
+    }
     let settings = |filesystem: &dyn FileSystem| arguments.inputs.options_in(filesystem);
     if let Some(cache) = config::users_cache() {
         // A snapshot of a commit shows a cache inside the project only if that exists already.
@@ -52,7 +55,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
             let line = if is_told { remote } else { format!("{remote}, which is {version}") };
             writeln!(out, "Fetched {}", printable(&line))?;
         }
-        if failures == 0 { writeln!(out, "The cache has all that the files name.") } else { Ok(()) }
+        if failures == 0 { writeln!(out, "Nothing is left to fetch.") } else { Ok(()) }
     })?;
     for Download { remote, outcome } in &downloads {
         if let Err(cause) = outcome {

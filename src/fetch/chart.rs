@@ -83,8 +83,8 @@ fn helm(job: &Job) -> Command {
     helm
 }
 
-fn pull(job: &Job, options: &[String], reference: &str) -> Result<(), String> {
-    job.run(helm(job).args(["pull", "--destination", PULLED]).args(options).args(["--", reference])).map(drop)
+fn pull(job: &Job, mut helm: Command, options: &[String], reference: &str) -> Result<(), String> {
+    job.run(helm.args(["pull", "--destination", PULLED]).args(options).args(["--", reference])).map(drop)
 }
 
 fn version_option(version: &str) -> Vec<String> {
@@ -96,10 +96,13 @@ fn pull_from_repository(job: &Job, address: &str, chart: &RemoteChart, known: &R
     let is_same = |(_, url): &&(String, String)| url.trim_end_matches('/') == address.trim_end_matches('/');
     let Some((name, _)) = known.all(job).iter().find(is_same) else {
         options.push(format!("--repo={address}"));
-        return pull(job, &options, &chart.name);
+        // Helm would read the index of every added repository, and lend its login to a chart that lies there.
+        let mut helm = helm(job);
+        helm.env("HELM_REPOSITORY_CONFIG", job.path("no-repositories.yaml"));
+        return pull(job, helm, &options, &chart.name);
     };
     job.run(helm(job).args(["repo", "update", "--", name]))?;
-    pull(job, &options, &format!("{name}/{}", chart.name))
+    pull(job, helm(job), &options, &format!("{name}/{}", chart.name))
 }
 
 fn pull_from_registry(job: &Job, address: &str, url: &Url, chart: &RemoteChart) -> Result<(), String> {
@@ -108,14 +111,14 @@ fn pull_from_registry(job: &Job, address: &str, url: &Url, chart: &RemoteChart) 
         (range, None) if range.is_empty() || Constraints::parse(range).is_some() => {
             (String::new(), version_option(range))
         }
-        (tag, None) => (format!(":{}", tag.replace('+', "_")), Vec::new()),
+        _ => return Err("helm pulls no tag but a version; give the digest too".into()),
     };
     let reference = format!("{address}/{}{suffix}", chart.name);
-    match pull(job, &options, &reference) {
+    match pull(job, helm(job), &options, &reference) {
         // As Docker does, for a registry on this machine.
         Err(cause) if url.is_loopback() && cause.contains("HTTP response to HTTPS client") => {
             options.push("--plain-http".into());
-            pull(job, &options, &reference)
+            pull(job, helm(job), &options, &reference)
         }
         outcome => outcome,
     }

@@ -140,7 +140,8 @@ fn bytes_below(top: &Path) -> u64 {
 
 /// On one line, without the words that only say that it is an error.
 fn gist(complaints: &str) -> String {
-    let lines = complaints.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
+    let is_aside = |line: &str| line.starts_with("hint:") || line.starts_with("level=WARN");
+    let lines = complaints.lines().map(str::trim).filter(|line| !line.is_empty() && !is_aside(line));
     let bare = |line| {
         ["fatal: ", "Error: ", "error: ", "curl: "].iter().fold(line, |line: &str, word| line.trim_start_matches(word))
     };

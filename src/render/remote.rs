@@ -23,7 +23,7 @@ pub struct RemoteChart {
     /// A chart repository's address, or `oci://` with the path above the chart's name. Empty if the files do not tell.
     pub repository: String,
     pub name: String,
-    /// One version or a range. Empty for the newest. In a registry also any tag, `sha256:…` or `TAG@sha256:…`.
+    /// One version or a range. Empty for the newest. In a registry also `sha256:…` or `TAG@sha256:…`.
     pub version: String,
 }
 

@@ -60,7 +60,7 @@ impl World {
 
     #[track_caller]
     fn fetch(&self, project: &Project) {
-        self.run(project, &["fetch"]).assert(0, "The cache has all");
+        self.run(project, &["fetch"]).assert(0, "Nothing is left");
     }
 
     fn findings(&self, project: &Project, arguments: &[&str]) -> Vec<String> {

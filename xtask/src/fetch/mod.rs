@@ -66,7 +66,7 @@ pub fn run(args: &FetchArgs) -> Result<ExitCode> {
         (chart(&oci, "1.0.0"), "v1.0.0"),
         (chart(&oci, ">=1.0.0 <2.0.0"), "v1.1.0"),
         (chart(&oci, ""), "v2.0.0"),
-        (chart(&oci, "stable"), "v1.1.0"),
+        (chart(&oci, &format!("stable@{digest}")), "v1.1.0"),
         (chart(&oci, &digest), "v1.1.0"),
         (chart(&oci, &format!("1.1.0@{digest}")), "v1.1.0"),
         (chart(&format!("{web}/private"), "1.1.0"), "v1.1.0"),
@@ -78,6 +78,7 @@ pub fn run(args: &FetchArgs) -> Result<ExitCode> {
         base("git/base.git//app?ref=absent"),
         base(&format!("git/base.git//app?ref={}", "1".repeat(40))),
         base("absent.yaml"),
+        chart(&oci, "stable"),
     ];
     let mut outcomes = Vec::new();
     for kustomization in &as_kustomize {
