@@ -144,7 +144,7 @@ fn report_flaw<'r>(
         Flaw::Binary => (needs_text.then_some(Severity::Warning)?, "is not UTF-8", NOT_TEXT, MOUNT_IT),
         Flaw::NotEncoded => {
             let (severity, symptom) = match needs_text {
-                true => (Severity::Error, NOT_TEXT),
+                true => (Severity::Warning, NOT_TEXT),
                 false => (Severity::Note, "the program gets other bytes than those written"),
             };
             let help = "encode the value with base64, or move it to `stringData`";
