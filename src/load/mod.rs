@@ -113,6 +113,8 @@ fn load_given(tree: &FileTree, given: Given, options: &Options) -> Result<Fleet,
     }
     for paths in given.projects {
         let (project, folders) = Project::survey(tree, paths, options)?;
+        let manifests = folders.iter().filter(|folder| folder.chart.is_none()).flat_map(|folder| &folder.files);
+        project.kustomizations.builder.build_for_platform_of(manifests.filter_map(|file| file.id).collect());
         let mut found = units::find(&project, folders);
         named::check_all(&project, &mut found);
         usages::assign(&project, &mut found.units);

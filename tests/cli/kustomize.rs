@@ -76,6 +76,23 @@ fn a_chart_is_checked_with_the_values_of_its_kustomization_alone_and_never_by_fl
 }
 
 #[test]
+fn a_chart_in_a_project_for_openshift_is_checked_as_it_renders_there() {
+    let template = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports:\n  - port: \
+                    {{ if .Capabilities.APIVersions.Has \"security.openshift.io/v1\" }}80{{ else }}70000{{ end }}\n";
+    let project = Project::with(&[
+        ("app/kustomization.yaml", "helmCharts: [{name: web}]\n"),
+        ("app/charts/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
+        ("app/charts/web/values.yaml", ""),
+        ("app/charts/web/templates/a.yaml", template),
+    ]);
+    assert_eq!(project.findings(&[]), ["error invalid-value app/charts/web/templates/a.yaml:6"]);
+    project
+        .write("other/group.yaml", "apiVersion: user.openshift.io/v1\nkind: Group\nmetadata: {name: all}\nusers: []\n");
+    assert_eq!(project.findings(&[]), [""; 0]);
+    assert!(project.run(&["render", "app"]).stdout.contains("70000"));
+}
+
+#[test]
 fn what_may_lie_in_a_gap_causes_no_finding() {
     let entries = "patches:\n- patch: '{apiVersion: v1, kind: Service, metadata: {name: web}}'\n\
                    - {target: {name: web}, patch: '- {op: remove, path: /spec}'}\n\

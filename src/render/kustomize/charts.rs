@@ -119,7 +119,13 @@ impl Layer<'_> {
         (release.chart, release.fetched_for) = (path, (!is_own).then(|| name.span()));
         let Some(values) = values else { return Ok(()) };
         release.values = self.merge_values(helm, chart, &release.chart, is_local, values)?;
-        self.add_release(helm.render_documents(&release), chart, namespace, origin)
+        let mut rendering = helm.render_documents(&release);
+        let served = self.builder.platform.served_of(&rendering.absent_apis, self.builder.files.tree.sources);
+        if !served.is_empty() {
+            release.api_versions.extend(served);
+            rendering = helm.render_documents(&release);
+        }
+        self.add_release(rendering, chart, namespace, origin)
     }
 
     /// Also says whether it lies in the chart home. `None` when it is not at hand, which leaves a gap.

@@ -27,6 +27,7 @@ mod metadata;
 mod name_references;
 mod output;
 mod patches;
+mod platform;
 mod plugins;
 mod positions;
 mod print;
@@ -58,13 +59,14 @@ pub use print::print;
 use super::Rendering;
 use super::helm::Helm;
 use crate::diagnostic::{Diagnostic, Severity, ShellCommand};
-use crate::source::{FileTree, Listing, Span};
+use crate::source::{FileId, FileTree, Listing, Span};
 use crate::support::guard;
 use crate::yaml::Node;
 use cache::Cache;
 use files::Files;
 use kustomization::Kustomization;
 use layer::{Built, Context, State};
+use platform::Platform;
 use shape::{Settings, Strictness};
 
 pub const WITH_HELM: &str = "kustomize build --enable-helm";
@@ -93,6 +95,7 @@ pub enum Base {
 /// May be shared between threads.
 pub struct Builder<'a> {
     files: Files<'a>,
+    platform: Platform,
     kustomizations: Cache<OsString, Option<Arc<Kustomization>>>,
     /// For each line of the user's that brings one in.
     fetched_kustomizations: Cache<(OsString, Span), Option<Arc<Kustomization>>>,
@@ -101,13 +104,18 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(tree: &'a FileTree<'a>, project_root: &Path, helm: Option<Arc<Helm<'a>>>) -> Self {
-        let (kustomizations, fetched_kustomizations, bases) = Default::default();
-        Self { files: Files::new(tree, project_root, helm), kustomizations, fetched_kustomizations, bases }
+        let (platform, kustomizations, fetched_kustomizations, bases) = Default::default();
+        Self { files: Files::new(tree, project_root, helm), platform, kustomizations, fetched_kustomizations, bases }
     }
 
     /// Spares it from listing the folder again.
     pub fn remember(&self, folder: &Path, listing: &Listing) {
         self.files.remember(folder, listing);
+    }
+
+    /// Lets charts see the platform that these manifests are for. Without it, they see what `kustomize build` shows them.
+    pub fn build_for_platform_of(&self, manifests: Vec<FileId>) {
+        self.platform.manifests.get_or_init(|| manifests);
     }
 
     pub fn build(&self, folder: &Path, restrictor: Restrictor) -> Rendering {
