@@ -13,6 +13,7 @@ use crate::support::Error;
 use crate::support::wording::counted;
 
 #[derive(clap::Args)]
+#[command(mut_arg("paths", |paths| paths.help("Only for the units that these files and folders touch [default: .]")))]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,

@@ -32,6 +32,7 @@ mod plugins;
 mod positions;
 mod print;
 mod provenance;
+mod references;
 mod remote;
 mod replacements;
 mod resource;
@@ -53,8 +54,9 @@ use std::sync::Arc;
 
 pub use address::Address;
 pub use faults::{FIELD as REFUSED_FIELD, PATH as MISSING_PATH};
-pub use kustomization::{KUSTOMIZATION_NAMES, References};
+pub use kustomization::KUSTOMIZATION_NAMES;
 pub use print::print;
+pub use references::References;
 
 use super::Rendering;
 use super::helm::Helm;
