@@ -5,6 +5,7 @@ mod declarations;
 mod fields;
 mod flux;
 mod folder_names;
+pub mod helmfile;
 mod layout;
 mod locate;
 mod mirrors;
@@ -16,7 +17,7 @@ use std::sync::LazyLock;
 
 pub use argo::{Installations, NO_RESTRICTOR, keep_synced, lifts_restrictor};
 pub use declarations::Declarations;
-pub use fields::text;
+pub use fields::{items, text};
 pub use flux::{
     ARTIFACT_GROUP, Artifacts, Bootstrap, HelmRelease, ReleaseInputs, VariableSources, allow_for_patches, bootstraps,
     is_release, post_build, post_render,

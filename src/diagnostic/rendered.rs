@@ -66,6 +66,7 @@ pub fn soften(diagnostic: &mut Diagnostic, sources: &Sources) {
             || (doubt.has(Doubt::RELEASE_NAME) && !is_about_spelling)
             || (provenance.may_get_more_values && doubt.has(Doubt::UNSET))
             || may_be_replaced(span, span == diagnostic.span, output)
+            || provenance.is_approximate
         {
             most = most.min(Severity::Warning);
         }

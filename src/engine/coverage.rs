@@ -56,8 +56,8 @@ impl Coverage {
         if unit.kind == UnitKind::Chart || (unit.has_deployer() && !unit.gaps.is_empty()) {
             unit.roots.iter().for_each(|root| self.partly_checked.add_folder(root));
         }
-        self.has_lost_track |=
-            unit.has_failed && !matches!(unit.kind, UnitKind::Chart | UnitKind::Folder | UnitKind::Release);
+        self.has_lost_track |= unit.has_failed
+            && !matches!(unit.kind, UnitKind::Chart | UnitKind::Folder | UnitKind::Release | UnitKind::Helmfile);
     }
 
     /// Also when a link among the given paths leads to it.

@@ -30,6 +30,8 @@ pub enum UnitKind {
     Argo,
     /// What a Flux HelmRelease installs.
     Release,
+    /// One release of a helmfile in one environment, or the helmfile's own files.
+    Helmfile,
 }
 
 /// How the objects reach the server. A fault of only one way is an error only when that way is known.
@@ -92,7 +94,7 @@ impl Unit {
     }
 
     pub fn has_deployer(&self) -> bool {
-        matches!(self.kind, UnitKind::Flux | UnitKind::Argo | UnitKind::Release)
+        matches!(self.kind, UnitKind::Flux | UnitKind::Argo | UnitKind::Release | UnitKind::Helmfile)
     }
 
     /// A patch of its HelmRelease may change all of a release.
@@ -107,7 +109,7 @@ impl Unit {
 
     /// A part that could not be read, and may well hold objects of this namespace. Values seldom bring one.
     pub fn gap_in(&self, namespace: Option<&str>) -> Option<&Gap> {
-        let mut gaps = self.gaps.iter().filter(|gap| gap.cause != Cause::UnreadValues);
+        let mut gaps = self.gaps.iter().filter(|gap| gap.cause != Cause::UnreadValues && !gap.has_its_objects);
         gaps.find(|gap| gap.namespace.as_deref().zip(namespace).is_none_or(|(own, wanted)| own == wanted))
     }
 

@@ -57,6 +57,8 @@ pub struct Usages {
     pub server_side_witness: Option<Arc<str>>,
     /// The deployed kustomization that has it commented out.
     pub switched_off_by: Option<Arc<str>>,
+    /// The project's clusters have a range for node ports that is not the usual one.
+    pub has_own_node_ports: bool,
     /// The APIs that the project's settings for an API server turn on.
     pub enabled_apis: Option<Arc<[String]>>,
     /// The names of the Secrets and ConfigMaps in the project's templates for other tools.

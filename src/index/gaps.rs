@@ -23,7 +23,7 @@ impl Gaps {
         let mut gaps = Self::default();
         for (cluster_at, applied) in clusters {
             for (unit_at, unit) in applied.cluster.units.iter().enumerate() {
-                for (gap_at, gap) in unit.gaps.iter().enumerate() {
+                for (gap_at, gap) in unit.gaps.iter().enumerate().filter(|(_, gap)| !gap.has_its_objects) {
                     gaps.by_namespace.entry(gap.namespace.clone()).or_insert([cluster_at, unit_at, gap_at]);
                     gaps.first.get_or_insert([cluster_at, unit_at, gap_at]);
                 }

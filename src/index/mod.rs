@@ -243,7 +243,16 @@ impl<'a> Index<'a> {
             _ => self.not_found(namespace, || {
                 let near_miss = |store: &Store<'a>| store.near_miss(group, kind, namespace, name);
                 let was_generated = || near_miss(self.previous.as_ref()?)?.if_generated_as(name).map(NearMiss::removed);
-                let in_cluster = || near_miss(&self.own).filter(|near| near.place.object.may_be_in(namespace));
+                // A reference that names another namespace may mean the one that its unit is installed in.
+                let is_at_home = |object: &Object| match self.units_in_turn {
+                    [unit] => {
+                        object.name == name
+                            && unit.namespace.as_deref().is_some_and(|own| object.namespace() == Some(own))
+                    }
+                    _ => false,
+                };
+                let is_near = |object: &Object| object.may_be_in(namespace) || is_at_home(object);
+                let in_cluster = || near_miss(&self.own).filter(|near| is_near(near.place.object));
                 let of_release = || (kind == "Service").then(|| self.renamed_service(namespace, name))?;
                 let similar = near_miss(&self.in_turn).or_else(|| near_miss(self.live));
                 similar.or_else(was_generated).or_else(in_cluster).or_else(of_release)

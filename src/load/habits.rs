@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::project::Project;
 use super::render::Rendered;
-use crate::deploy::{FLUX_GROUP, text};
+use crate::deploy::{FLUX_GROUP, items, text};
 use crate::fleet::{Apply, Unit, UnitKind};
 use crate::source::normalize;
 use crate::yaml::Node;
@@ -20,21 +20,37 @@ pub struct Habits {
     pub server_side_witness: Option<Arc<str>>,
     /// A deployed object that changes Flux's Kustomizations when they are admitted.
     pub variable_injector: Option<Arc<str>>,
+    pub has_own_node_ports: bool,
 }
 
 impl Habits {
     pub fn of(project: &Project, units: &[Rendered]) -> Self {
         let deployed: Vec<&Unit> = units.iter().map(|rendered| &rendered.unit).filter(|it| it.has_deployer()).collect();
         let applies_on_server = |unit: &&Unit| unit.apply == Apply::ServerSide || unit.kind == UnitKind::Release;
-        let is_server_side = !deployed.is_empty() && deployed.iter().all(applies_on_server);
+        // A helmfile beside them only brings up the others.
+        let mut appliers = deployed.iter().filter(|unit| unit.kind != UnitKind::Helmfile).peekable();
+        let is_server_side = appliers.peek().is_some() && appliers.all(applies_on_server);
         let injector = deployed.iter().flat_map(|unit| &unit.objects).find(|object| mutates_kustomizations(object));
         Self {
+            has_own_node_ports: has_own_node_ports(&deployed),
             switched_off: switched_off(project, &deployed),
             server_side_witness: is_server_side.then(|| "the project's deployer".into()),
             variable_injector: injector
                 .map(|object| project.tree.sources.file(object.span().file).name.as_str().into()),
         }
     }
+}
+
+/// So many deployed Services are no slip: their clusters have another range.
+fn has_own_node_ports(deployed: &[&Unit]) -> bool {
+    const FEWEST_SERVICES: usize = 5;
+    let services =
+        deployed.iter().flat_map(|unit| &unit.objects).filter(|object| object.get_str("kind") == Some("Service"));
+    let unusual_port = |service: &Node| {
+        let mut ports = items(service, &["spec", "ports"]).iter().filter_map(|port| port.get("nodePort")?.as_int());
+        ports.find(|number| (1..30000).contains(number) || (32768..65536).contains(number))
+    };
+    services.filter_map(unusual_port).collect::<HashSet<_>>().len() >= FEWEST_SERVICES
 }
 
 fn switched_off(project: &Project, deployed: &[&Unit]) -> HashMap<PathBuf, Arc<str>> {

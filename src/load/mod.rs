@@ -16,6 +16,7 @@ mod evidence;
 mod fragments;
 mod given;
 mod habits;
+mod helmfiles;
 mod ignores;
 mod kustomizations;
 mod lineage;

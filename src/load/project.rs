@@ -12,6 +12,7 @@ use super::given::{ProjectPaths, cannot_use, real_or_same};
 use super::kustomizations::Kustomizations;
 use super::walk::{File, Folder, Purpose, Walk, has_manifest_extension};
 use crate::config::Options;
+use crate::deploy::helmfile::is_named_like_one;
 use crate::deploy::{
     Artifacts, Declarations, Depth, FolderNames, Layout, ListedFolder, mentions_entry_point, mirrored_sources,
 };
@@ -196,7 +197,9 @@ fn survey_given(walk: &Walk) -> Vec<Folder> {
         let mentions = |path: &Path| tree.load(path).is_ok_and(|file| mentions_entry_point(file.text.as_bytes()));
         let file = |path: &&PathBuf| File { has_entry_point: mentions(path), ..File::new((*path).clone()) };
         let path = siblings[0].parent().unwrap_or(siblings[0]).to_owned();
-        folders.push(Folder { path, files: siblings.iter().map(file).collect(), ..Folder::default() });
+        let is_helmfile = |file: &&&PathBuf| file.file_name().is_some_and(|name| is_named_like_one(&path, name));
+        let helmfiles = siblings.iter().filter(is_helmfile).map(|file| (*file).clone()).collect();
+        folders.push(Folder { path, helmfiles, files: siblings.iter().map(file).collect(), ..Folder::default() });
     }
     folders
 }

@@ -10,6 +10,7 @@ use super::charts::is_alternative_values;
 use super::entry::Seed;
 use super::entry_points::{self, Deployed};
 use super::given::Fault;
+use super::helmfiles;
 use super::manifest::{UNREADABLE_FILE, read_manifest};
 use super::project::Project;
 use super::render::{Membership, Rendered};
@@ -35,6 +36,7 @@ pub fn find(project: &Project, mut folders: Vec<Folder>) -> Found {
     let seeds =
         candidates.iter().zip(&early).filter_map(|(candidate, it)| Some(Seed { candidate, rendered: it.as_ref()? }));
     let mut deployed = entry_points::follow(project, &seeds.collect::<Vec<_>>());
+    helmfiles::add(project, &folders, &mut deployed);
 
     let render = |(candidate, early)| render_unless_replaced(project, candidate, early, &deployed);
     let others: Vec<Option<Rendered>> =

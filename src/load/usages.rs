@@ -23,6 +23,7 @@ pub fn assign(project: &Project, units: &mut [Rendered]) {
     units.par_iter_mut().with_min_len(FOLDERS_PER_JOB).for_each(|Rendered { unit, .. }| {
         unit.usages.enabled_apis.clone_from(&project.evidence.enabled_apis);
         unit.usages.configs_of_templates.clone_from(&project.evidence.configs_of_templates);
+        unit.usages.has_own_node_ports = habits.has_own_node_ports;
         if matches!(unit.kind, UnitKind::Flux | UnitKind::Release) {
             unit.usages.variable_injector.clone_from(&habits.variable_injector);
         }

@@ -10,7 +10,7 @@ use super::bounds::{Bounds, is_hidden};
 use super::evidence::{self, Signs};
 use super::given::Fault;
 use super::ignores::{self, Ignores};
-use crate::deploy::{self, Depth};
+use crate::deploy::{self, Depth, helmfile};
 use crate::fleet::Skip;
 use crate::render::helm::CHART_FILE;
 use crate::render::kustomize::{Builder, KUSTOMIZATION_NAMES};
@@ -47,6 +47,8 @@ pub struct Folder {
     pub files: Vec<File>,
     pub has_kustomization: bool,
     pub signs: Signs,
+    /// The files that are named like a helmfile.
+    pub helmfiles: Vec<PathBuf>,
     /// The chart that it lies in.
     pub chart: Option<Arc<Path>>,
     pub skipped: Vec<(PathBuf, Skip)>,
@@ -134,6 +136,8 @@ impl Walk<'_> {
         folder.has_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| has(name) && is_searched(name));
         if self.purpose == Purpose::Survey {
             folder.signs = Signs::of(&listing, |name| self.reason_to_skip(&path.join(name), false, &visit).is_none());
+            let named = helmfile::names_in(&path, &listing).map(|name| path.join(name));
+            folder.helmfiles = named.filter(|file| self.reason_to_skip(file, false, &visit).is_none()).collect();
         }
         let is_subchart = visit.chart.as_ref().is_some_and(|chart| path.starts_with(chart.join("charts")));
         if has(CHART_FILE) && !is_subchart {

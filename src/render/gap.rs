@@ -16,6 +16,8 @@ pub struct Gap {
     pub namespace: Option<EcoString>,
     /// A controller makes the missing objects later, from one that is at hand.
     pub is_made_later: bool,
+    /// It is about values alone. The objects are at hand, and are taken to be all.
+    pub has_its_objects: bool,
     /// The error to report if the unit had no such gap before a change.
     pub regression: Option<Box<Diagnostic>>,
     /// What would close it, if it were fetched.
@@ -48,6 +50,14 @@ pub enum Cause {
 impl Gap {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
         let reason = without_logins(&reason.into());
-        Self { cause, reason, namespace: None, is_made_later: false, regression: None, wanted: Vec::new() }
+        Self {
+            cause,
+            reason,
+            namespace: None,
+            is_made_later: false,
+            has_its_objects: false,
+            regression: None,
+            wanted: Vec::new(),
+        }
     }
 }

@@ -147,6 +147,8 @@ pub struct Provenance {
     pub may_lack_values: bool,
     /// It is installed with these values, though what installs it may add one.
     pub may_get_more_values: bool,
+    /// The real output may differ in any part.
+    pub is_approximate: bool,
     /// Some of its values could not be read. Of `written`, those from this position on are laid over them.
     pub first_firm: Option<usize>,
 }

@@ -60,6 +60,9 @@ pub const ENTRY_POINT_DEPTH: usize = 32;
 /// Entry points that descend from one.
 pub const ENTRY_POINTS: usize = 20_000;
 
+/// Bases and nested helmfiles that one helmfile includes.
+pub const HELMFILES: usize = 5_000;
+
 /// Bytes to which Flux's variables or an ApplicationSet's parameters may grow one value.
 pub const SUBSTITUTED_BYTES: usize = 2 << 20;
 

@@ -13,6 +13,7 @@ mod fetch;
 mod gates;
 mod growth;
 mod helm;
+mod helmfile;
 mod kustomize;
 mod kyverno;
 mod layers;

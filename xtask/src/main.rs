@@ -5,6 +5,7 @@ mod client;
 mod clusters;
 mod fetch;
 mod helm;
+mod helmfile;
 mod kubeseer;
 mod operators;
 mod plane;
@@ -25,6 +26,8 @@ enum Task {
     Fetch(fetch::FetchArgs),
     /// Compare kubeseer with the real helm on templates and charts
     Helm(helm::HelmArgs),
+    /// Compare the recorded answers for helmfiles with the real helmfile
+    Helmfile,
     /// Write the catalog of common operators' schemas. Needs the network, npm and tar
     Operators,
     /// Write the tables of built-in kinds and fields
@@ -39,6 +42,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Clusters(args) => clusters::run(&args),
         Task::Fetch(args) => fetch::run(&args),
         Task::Helm(args) => helm::run(&args),
+        Task::Helmfile => helmfile::run(),
         Task::Operators => operators::run(),
         Task::Schemas(args) => schemas::run(&args),
         Task::Serve(args) => plane::serve(&args),

@@ -25,8 +25,8 @@ pub use matches::{describe_path, rule_matches};
 pub use namespaces::{NAME_LABEL, is_same_namespace, namespace_definition, namespace_matches};
 pub use policies::{Connection, Direction, Party, Passage};
 pub use ports::{
-    Port, declared_ports, endpoints_command, first_declaring, first_showing, pod_port, probed_ports, protocol,
-    selected_pods, service_ports, shows_port,
+    Port, declared_ports, endpoints_command, first_declaring, first_showing, only_calls_port, pod_port, probed_ports,
+    protocol, selected_pods, service_ports, shows_port,
 };
 pub use references::{find_target, only_definition};
 pub use settings::{Clue, Setting, settings};

@@ -130,6 +130,16 @@ pub fn shows_port(unit: &Index, workload: &Workload, number: i32) -> bool {
         || settings(unit, workload, Clue::Number(number)).iter().any(|setting| is_in(setting.text))
 }
 
+/// Whether the Pods show the port only in settings that name the Service too, as those of its clients do.
+pub fn only_calls_port(unit: &Index, workload: &Workload, service: &str, number: i32) -> bool {
+    let is_own = declared_ports(workload).any(|declared| declared.container_port == number)
+        || probed_ports(workload).any(|(probed, _)| probed == number);
+    let settings = settings(unit, workload, Clue::Number(number));
+    let lines = settings.iter().flat_map(|setting| setting.text.lines());
+    let mut mentions = lines.filter(|line| numbers_in(line).any(|other| other == number)).peekable();
+    !is_own && mentions.peek().is_some() && mentions.all(|line| line.contains(service))
+}
+
 /// The first of the workloads for which [`shows_port`] holds.
 pub fn first_showing<'a>(unit: &Index, workloads: &Selection<'_, 'a>, number: i32) -> Option<Workload<'a>> {
     let numbers_of = |workload: &Workload<'a>| {

@@ -85,8 +85,12 @@ pub fn meaning(tree: &Tree, place: &Place, name: &str, is_beside: impl Fn(usize)
         .iter()
         .filter(|child| place.depth_in_part == 0 && has_it(&child.defaults))
         .map(|child| &child.name);
-    let is_unset =
-        |key: &&EcoString| holder.children.get(*key).is_none_or(|key| !tree.0[*key].children.contains_key(name));
+    // One that only another file sets may be meant still, if this file opens its mapping.
+    let is_unset = |key: &&EcoString| {
+        let outer = holder.children.get(*key).copied();
+        outer
+            .is_none_or(|outer| tree.0[outer].children.get(name).is_none_or(|own| is_beside(outer) && !is_beside(*own)))
+    };
     let mut paths: Vec<_> =
         below.chain(in_children).filter(is_unset).map(|key| path(&place.path, &[key, name])).collect();
     paths.extend(

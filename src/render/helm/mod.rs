@@ -41,6 +41,8 @@ use foldhash::{HashMap, HashSet};
 pub use archive::version_inside;
 pub use capabilities::defined_by;
 pub use release::{Installer, Release, Setting, UNKNOWN_TEXT, Values};
+pub use secrecy::{hide_by_name, hide_lines, is_secret_name};
+pub use unused::HELM_UNUSED_VALUE;
 
 use self::attempt::Attempt;
 use self::library::Library;
@@ -51,7 +53,7 @@ use super::fetched::Fetched;
 use super::template::{Cache, Version};
 use super::{Cause, Gap, RemoteChart, Rendering};
 use crate::config::Options;
-use crate::diagnostic::{PAST_LIMIT, ShellCommand};
+use crate::diagnostic::{Diagnostic, PAST_LIMIT, ShellCommand};
 use crate::schema::KubeVersion;
 use crate::source::{Doubt, FileTree, is_within};
 use crate::yaml::Node;
@@ -198,11 +200,24 @@ impl<'s> Helm<'s> {
             .map_or(rendering, |(late, _)| late))
     }
 
+    /// What is wrong with the values whatever the chart is.
+    pub fn review_values(&self, release: &Release) -> Vec<Diagnostic> {
+        let review = |values| match self.read(values, release) {
+            Ok(file) => manifest::repeated_keys(&file.duplicate_keys).collect(),
+            Err(refusal) => vec![*refusal],
+        };
+        release.values.iter().flat_map(review).collect()
+    }
+
     fn read(&self, values: &Values, release: &Release) -> Result<Arc<ValuesFile>, Refusal> {
         let unknown = ValuesFile { is_unknown: true, ..ValuesFile::default() };
         let is_open = |text: &str| release.is_unknown(text) && embedded::trips_over_variables(text);
         let read = match values {
             Values::File(path) => return self.read_file(path),
+            Values::Rendered(id) => {
+                let file = self.tree.sources.file(*id);
+                ValuesFile::read(file, 0..file.text.len())?
+            }
             Values::Unknown => unknown,
             Values::Inline(node) | Values::Secret(node) if node.as_str().is_some_and(is_open) => unknown,
             Values::Inline(node) => ValuesFile::inline(node, self.tree.sources)?,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::source::Span;
+use crate::source::{FileId, Span};
 use crate::yaml::Node;
 
 /// Stands for text that the files do not show. Whatever a chart makes of a value that holds it causes no finding.
@@ -14,6 +14,8 @@ pub enum Values {
     File(PathBuf),
     /// A mapping in another document, or a string there that holds YAML.
     Inline(Node),
+    /// What a template has made of a values file.
+    Rendered(FileId),
     /// A string of a Secret that holds YAML. No report shows any of it.
     Secret(Node),
     /// A file of the chart itself, by the path that this string gives.
@@ -62,6 +64,8 @@ pub struct Release {
     pub has_open_variables: bool,
     /// The chart's own `values.yaml` does not count.
     pub drops_defaults: bool,
+    /// The real chart, or what becomes of its objects, may differ. So they prove no failure.
+    pub is_approximate: bool,
     /// The values are those of one of the chart's own tests.
     pub is_test: bool,
     pub installer: Installer,

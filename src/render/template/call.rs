@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::execute::Frame;
 use super::failure::{Failure, Fault, Outcome};
+use super::functions::Program;
 use super::machine::{Backing, Callable, Machine};
-use super::parse::parse;
+use super::parse::parse_from;
 use super::text::{NO_VALUE, Text};
 use super::value::{Data, Value};
 use crate::source::{Doubt, Origin, mark_at};
@@ -29,7 +30,12 @@ impl<'s> Machine<'_, 's> {
         self.dice = name.bytes().fold(0, |seed: u64, byte| seed.wrapping_mul(31).wrapping_add(byte.into()));
         (self.control, self.depth) = (Doubt::NONE, 0);
         self.variables.clear();
-        Ok(self.include(name, dot)?.without_no_value())
+        let out = self.include(name, dot)?;
+        Ok(self.finished(out))
+    }
+
+    fn finished(&self, out: Text) -> Text {
+        if self.host.program() == Program::Helm { out.without_no_value() } else { out }
     }
 
     pub(super) fn include(&mut self, name: &str, dot: &Value) -> Outcome<Text> {
@@ -59,7 +65,7 @@ impl<'s> Machine<'_, 's> {
             None => {
                 self.budget
                     .allocate(text.string.len().saturating_mul(TREE_BYTES_PER_BYTE).min(limits::TEMPLATE_OUTPUT))?;
-                let template = Arc::new(parse(&text.string).map_err(|error| {
+                let template = Arc::new(parse_from(&text.string, 0, self.host.program()).map_err(|error| {
                     let mut failure =
                         Failure::new(Fault::Template, format!("the text does not parse: {}", error.message));
                     failure.origin =
@@ -79,7 +85,7 @@ impl<'s> Machine<'_, 's> {
                 None => self.templates.remove(&name),
             };
         }
-        Ok(out.without_no_value().into())
+        Ok(self.finished(out).into())
     }
 
     pub(super) fn text_of(&self, value: &Value) -> Outcome<Rc<Text>> {

@@ -3,7 +3,7 @@
 use super::ast::{Command, Pipeline, Root, Term, Variable};
 use super::execute::{Frame, blame};
 use super::failure::{Failure, Fault, Outcome};
-use super::functions::{self, Flow, Function};
+use super::functions::{self, Flow, Function, Program};
 use super::machine::Machine;
 use super::text::Text;
 use super::value::{Data, MapKind, Value};
@@ -81,7 +81,8 @@ impl Machine<'_, '_> {
                 let holder =
                     if position == 0 { "the value".into() } else { format!("`.{}`", fields[..position].join(".")) };
                 let message = format!("{holder} is not set, so it has no `.{field}` (nil pointer)");
-                return Err(blame(Failure::new(Fault::Value, message), &value));
+                let failure = blame(Failure::new(Fault::Value, message), &value);
+                return if self.tolerates_unset { Ok(self.go_past(failure)) } else { Err(failure) };
             }
             value = self.member(&value, field, &[])?;
         }
@@ -97,7 +98,10 @@ impl Machine<'_, '_> {
             Data::Map(_) if !arguments.is_empty() => {
                 Some(Failure::of_template(format!("`.{name}` is given arguments, as if it were a function")))
             }
-            Data::Map(_) => Some(Ok(self.entry(receiver, name).unwrap_or_else(|| missing_from(receiver)))),
+            Data::Map(_) => {
+                let found = self.entry(receiver, name).or_else(|| self.host.missing_key(receiver, name, self.action));
+                Some(Ok(found.unwrap_or_else(|| missing_from(receiver))))
+            }
             Data::Object(object) => {
                 let doubt = arguments.iter().fold(receiver.doubt, |doubt, argument| doubt | argument.doubt);
                 let found = object.member(name, arguments, self);
@@ -110,6 +114,43 @@ impl Machine<'_, '_> {
     }
 
     fn apply(
+        &mut self,
+        function: &Function,
+        terms: &[Term],
+        piped: Option<Value>,
+        dot: &Value,
+        frame: &Frame,
+    ) -> Outcome<Value> {
+        let depth = self.depth;
+        match self.apply_strictly(function, terms, piped, dot, frame) {
+            Err(failure) if self.goes_on_after(&failure) => {
+                self.depth = depth;
+                Ok(self.go_past(failure))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn go_past(&mut self, mut failure: Box<Failure>) -> Value {
+        failure.spans.push(self.action);
+        failure.doubt |= Doubt::UNKNOWN;
+        self.tolerated.get_or_insert(failure);
+        Value::unknown()
+    }
+
+    /// Whether a function's failure only says that its result is not known.
+    fn goes_on_after(&self, failure: &Failure) -> bool {
+        let excuses = match self.host.program() {
+            Program::Helmfile => Doubt::UNKNOWN,
+            Program::Helm if self.tolerates_unset => Doubt::UNKNOWN | Doubt::UNSET,
+            Program::Helm => return false,
+        };
+        let is_excused = failure.doubt.has(excuses) || (failure.fault == Fault::Refusal && self.tolerates_unset);
+        is_excused && failure.spans.is_empty() && matches!(failure.fault, Fault::Value | Fault::Refusal)
+    }
+
+    #[inline]
+    fn apply_strictly(
         &mut self,
         function: &Function,
         terms: &[Term],

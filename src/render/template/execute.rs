@@ -3,9 +3,10 @@
 use super::ast::{Arm, Block, Extent, Pipeline, Statement};
 use super::budget::Budget;
 use super::failure::{Failure, Fault, Outcome};
+use super::functions::Program;
 use super::machine::{Backing, Machine};
 use super::text::{NO_VALUE, Text};
-use super::value::{Data, Value};
+use super::value::{Data, STAND_IN_TEXT, Value};
 use crate::source::{Doubt, Mark, Origin, Role, Span, mark_at};
 use crate::support::limits;
 
@@ -123,7 +124,8 @@ impl Machine<'_, '_> {
         }
         let before = out.bytes();
         if value.is_nil() {
-            out.push(NO_VALUE, self.mark_of(&value, Role::Printed));
+            let is_unknown = value.doubt.has(Doubt::UNKNOWN) && self.host.program() == Program::Helmfile;
+            out.push(if is_unknown { STAND_IN_TEXT } else { NO_VALUE }, self.mark_of(&value, Role::Printed));
         } else {
             self.print(&value, out)?;
         }
@@ -131,7 +133,7 @@ impl Machine<'_, '_> {
     }
 
     fn mark_skipped(&self, test: &Value, whole: Extent, frame: &Frame, out: &mut Text) {
-        if test.doubt.has(Doubt::UNSET | Doubt::CLUSTER) {
+        if test.doubt.has(Doubt::UNSET | Doubt::CLUSTER | Doubt::UNKNOWN) {
             let template = self.span_of(whole, frame);
             out.mark(Mark { template, origin: Origin::NONE, ..self.mark_of(test, Role::Skipped) });
         }
@@ -152,7 +154,7 @@ impl Machine<'_, '_> {
             let test = self.value_of(&arm.test, dot, frame)?;
             self.control |= test.doubt.only(Doubt::CLUSTER);
             // Unknown text is taken to be there, but what a comparison makes of it is open.
-            if matches!(test.data, Data::Bool(_)) {
+            if matches!(test.data, Data::Bool(_)) || !test.is_true() {
                 self.control |= test.doubt.only(Doubt::UNKNOWN);
             }
             if self.is_true(&test) {

@@ -13,8 +13,9 @@ use regex::Regex;
 use super::ast::{Body, Template};
 use super::budget::Budget;
 use super::failure::{Failure, Fault, Outcome};
-use super::parse::parse;
-use super::scan::Parsed;
+use super::functions::Program;
+use super::parse::{parse, parse_from};
+use super::scan::{Parsed, SyntaxError};
 use super::text::Text;
 use super::value::{Data, Value};
 use crate::schema::translate_go_regex;
@@ -28,6 +29,34 @@ const PATTERN_BYTES: usize = 2 << 20;
 pub trait Host {
     /// The function `lookup`, with its four arguments.
     fn lookup(&self, arguments: [&str; 4]) -> Value;
+
+    fn program(&self) -> Program {
+        Program::Helm
+    }
+
+    /// What `action` gets for a key that the map lacks, if that is not nil.
+    fn missing_key(&self, _holder: &Value, _key: &str, _action: Span) -> Option<Value> {
+        None
+    }
+
+    /// Whether any map may have more keys than it shows.
+    fn may_lack_keys(&self) -> bool {
+        false
+    }
+
+    /// For the functions that read files.
+    fn find(&self, _path: &str) -> Found {
+        Found::Unknown
+    }
+}
+
+/// What lies at a path.
+pub enum Found {
+    File(FileId),
+    /// The names in it, each with whether it is a folder.
+    Folder(Vec<(String, bool)>),
+    Nothing,
+    Unknown,
 }
 
 /// What all renders of a run share, so that a text is parsed once, however many copies of it there are.
@@ -51,11 +80,7 @@ impl Cache {
             let fresh = parse(&file.text).map(Arc::new);
             templates().entry(hash, is_same, |(hash, ..)| *hash).or_insert((hash, file.id, fresh)).get().2.clone()
         });
-        parsed.map_err(|error| {
-            let mut failure = Failure::new(Fault::Template, error.message);
-            failure.spans.push(file.span(error.at.range()));
-            failure
-        })
+        parsed.map_err(|error| malformed(error, file))
     }
 
     pub(super) fn pattern(&self, source: &str, budget: &Budget) -> Outcome<Option<Arc<Regex>>> {
@@ -73,6 +98,12 @@ impl Cache {
         }
         Ok(patterns.entry(source.into()).or_insert(compiled).clone())
     }
+}
+
+fn malformed(error: SyntaxError, file: &SourceFile) -> Box<Failure> {
+    let mut failure = Failure::new(Fault::Template, error.message);
+    failure.spans.push(file.span(error.at.range()));
+    failure
 }
 
 /// The text that a body's offsets count in.
@@ -105,6 +136,10 @@ pub struct Machine<'m, 's> {
     /// For each written value, whether the output may depend on it.
     pub is_read: Vec<bool>,
     pub swallowed: HashSet<Swallowed>,
+    /// Some values could not be read. They are taken to have whatever a template would fail without.
+    pub tolerates_unset: bool,
+    /// The first failure that it has gone past for that reason.
+    pub tolerated: Option<Box<Failure>>,
     pub sources: &'s Sources,
     pub(super) cache: &'m Cache,
     pub(super) host: &'m dyn Host,
@@ -129,6 +164,8 @@ impl<'m, 's> Machine<'m, 's> {
             written: Vec::new(),
             is_read: Vec::new(),
             swallowed: HashSet::default(),
+            tolerates_unset: false,
+            tolerated: None,
             sources,
             cache,
             host,
@@ -153,9 +190,20 @@ impl<'m, 's> Machine<'m, 's> {
     pub fn add(&mut self, name: &str, file: FileId) -> Outcome<()> {
         let file = self.sources.file(file);
         let template = self.cache.template(file, self.sources)?;
+        self.add_parsed(name, file, &template)
+    }
+
+    /// A part of a file, with the functions of the host's program.
+    pub fn add_part(&mut self, name: &str, part: Span) -> Outcome<()> {
+        let file = self.sources.file(part.file);
+        let parsed = parse_from(&file.text[..part.end as usize], part.start as usize, self.host.program());
+        self.add_parsed(name, file, &parsed.map_err(|error| malformed(error, file))?)
+    }
+
+    fn add_parsed(&mut self, name: &str, file: &'s SourceFile, template: &Template) -> Outcome<()> {
         let backing = Backing::File(file);
         self.templates.insert(name.into(), Callable { backing: backing.clone(), body: template.main.clone() });
-        self.define(&template, &backing);
+        self.define(template, &backing);
         self.budget.step(1 + template.definitions.len())
     }
 

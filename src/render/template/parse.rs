@@ -6,12 +6,18 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use super::ast::{Arm, Block, Body, Extent, Pipeline, Statement, Template};
+use super::functions::Program;
 use super::pipeline::{Reader, Scope};
 use super::scan::{Parsed, Scanner, SyntaxError};
 use crate::support::limits;
 
 pub fn parse(text: &str) -> Parsed<Template> {
-    let (scanner, scope) = (Scanner::new(text), Scope::new());
+    parse_from(text, 0, Program::Helm)
+}
+
+pub fn parse_from(text: &str, offset: usize, program: Program) -> Parsed<Template> {
+    let (mut scanner, scope) = (Scanner::new(text), Scope::new());
+    (scanner.offset, scanner.program) = (offset, program);
     let (definitions, defined) = Default::default();
     let mut parser = Parser { scanner, scope, definitions, defined, depth: 0, loops: 0, has_text: false };
     match parser.block()? {

@@ -168,7 +168,7 @@ impl<'t> Reader<'_, 't> {
                 "" => self.scanner.unexpected(),
                 "nil" => Ok(Root::Nil),
                 word @ ("true" | "false") => Ok(Root::Bool(word == "true")),
-                name => match functions::named(name) {
+                name => match functions::named(name, self.scanner.program) {
                     Some(function) => Ok(Root::Function(function)),
                     None => self.scanner.fail(functions::complaint_about(name)),
                 },

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::ast::Extent;
+use super::functions::Program;
 
 #[derive(Clone, Debug)]
 pub struct SyntaxError {
@@ -17,6 +18,7 @@ pub const SPACES: [char; 4] = [' ', '\t', '\r', '\n'];
 pub struct Scanner<'t> {
     pub text: &'t str,
     pub offset: usize,
+    pub program: Program,
     /// Where the `{{` of this action stands.
     pub action: usize,
     /// The last action ended with ` -}}`.
@@ -25,7 +27,7 @@ pub struct Scanner<'t> {
 
 impl<'t> Scanner<'t> {
     pub fn new(text: &'t str) -> Self {
-        Self { text, offset: 0, action: 0, trims_next: false }
+        Self { text, offset: 0, program: Program::Helm, action: 0, trims_next: false }
     }
 
     pub fn rest(&self) -> &'t str {

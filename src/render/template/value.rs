@@ -50,6 +50,8 @@ pub struct List {
     pub is_nil: bool,
 }
 
+/// What is printed for a value that is not known.
+pub const STAND_IN_TEXT: &str = "unknown";
 pub const ANY_LIST: &str = "[]interface {}";
 pub const STRING_LIST: &str = "[]string";
 
@@ -167,6 +169,11 @@ impl Drop for List {
 }
 
 impl Value {
+    /// Of any type: its fields are unknown too, and so is what a function that cannot take it gives.
+    pub fn unknown() -> Self {
+        Self::default().doubted(Doubt::UNKNOWN)
+    }
+
     pub fn list(items: Vec<Self>) -> Self {
         Self::typed_list(ANY_LIST, items)
     }

@@ -3,6 +3,7 @@
 mod backend_port_missing;
 mod backend_service_missing;
 mod blocked;
+mod calico_policy_selects_nothing;
 mod class_missing;
 mod cluster_name_unresolvable;
 mod host_port_ignored;

@@ -2,7 +2,7 @@ use k8s_openapi::api::core::v1::Service;
 
 use super::repository;
 use crate::predict::network::{
-    Port, declared_ports, endpoints_command, first_showing, selected_pods, service_ports, shows_port,
+    Port, declared_ports, endpoints_command, first_showing, only_calls_port, selected_pods, service_ports, shows_port,
 };
 use crate::rules::prelude::*;
 
@@ -26,12 +26,24 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
         Port::Name(_) => None,
     });
     for number in numbers {
-        let showing = first_showing(unit, &workloads, number);
+        let name = &service.object().name;
+        let declares = |workload: &Workload| declared_ports(workload).any(|port| port.container_port == number);
+        let declaring = workloads.find_by(
+            "declared ports",
+            |one| Vec::from_iter(declared_ports(one).map(|port| port.container_port)),
+            number,
+            declares,
+        );
+        let showing = declaring.or_else(|| first_showing(unit, &workloads, number));
+        let is_client = |workload: &Workload| {
+            declaring.is_some_and(|server| runs_other_image(workload, &server))
+                && only_calls_port(unit, workload, name, number)
+        };
         let is_presumed = |workload: &Workload| !workload.is_batch() && declared_ports(workload).next().is_none();
         let Some(server) = showing.or_else(|| workloads.find("lasting, with no ports", is_presumed)) else { continue };
         let is_stray = |workload: &Workload| {
             (workload.is_batch() || (showing.is_some() && !runs_same_program(workload, &server)))
-                && !shows_port(unit, workload, number)
+                && (!shows_port(unit, workload, number) || is_client(workload))
         };
         let Some(stray) = workloads.find(format_args!("stray on port {number}"), is_stray) else { continue };
         let labels = stray.pod_labels().map_or(stray.object.name_place(), |labels| labels.place);
@@ -44,6 +56,10 @@ fn check(service: At<'_, Service>, unit: &Index, report: &mut Report) {
             .help(format!("also select a label that only {server} has, or use a port name as the targetPort"));
         return;
     }
+}
+
+fn runs_other_image(one: &Workload, other: &Workload) -> bool {
+    one.pod.containers.first().map(repository) != other.pod.containers.first().map(repository)
 }
 
 /// A canary that merely leaves out `ports` serves as well as the stable one.

@@ -26,6 +26,7 @@ impl Attempt<'_, '_> {
             foreign,
             may_lack_values: self.lacks.is_some(),
             may_get_more_values: self.release.may_get_more_values,
+            is_approximate: self.release.is_approximate,
             first_firm: self.first_firm,
         })
     }
@@ -79,13 +80,17 @@ impl Attempt<'_, '_> {
                 .for_each(|node| secrecy::hide_strings(node, sources.file(node.span().file)));
         }
         self.rendering.diagnostics = findings;
-        let mut stop = self.violations.or(stop);
+        // What goes wrong after a failure that was tolerated may only follow from it.
+        let has_rendered = self.violations.is_none() && stop.is_none();
+        let is_certain = stop.as_ref().is_some_and(|stop| stop.is_certain);
+        let tolerated = self.machine.tolerated.take().filter(|_| !is_certain);
+        let tolerated = tolerated.map(|failure| Stop::of_template(*failure, &provenance, root.requested_at, sources));
+        let mut stop = self.violations.or(tolerated).or(stop);
         for file in self.given.iter().filter(|file| file.is_secret) {
             for finding in stop.iter_mut().flat_map(|stop| &mut stop.findings) {
                 file.documents.iter().for_each(|document| secrecy::remove_strings(document, finding));
             }
         }
-        let has_rendered = stop.is_none();
         stop.into_iter().for_each(|stop| stop.report(self.lacks, self.release, &mut self.rendering));
         let regressions = self.rendering.gaps.iter_mut().filter_map(|gap| gap.regression.as_deref_mut());
         for finding in self.rendering.diagnostics.iter_mut().chain(regressions) {

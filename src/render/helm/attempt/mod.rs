@@ -66,6 +66,7 @@ impl<'a, 's> Attempt<'a, 's> {
         let budget = Budget::new(helm.options.helm.timeout.unwrap_or(limits::HELM_TIME));
         let mut machine = Machine::new(sources, &helm.cache, release, budget, chart.heading);
         let mut root = Assembler { library: &helm.library, release, machine: &mut machine, parts: 0 }.root(chart)?;
+        machine.tolerates_unset = given.iter().any(|file| file.is_unknown);
         let has_all_values = release.has_final_values && !given.iter().any(|file| file.is_unknown);
         let lacks = (!has_all_values).then_some(Cause::Values);
         let (rendering, violations, first_firm, secret_values) = Default::default();

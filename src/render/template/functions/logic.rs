@@ -73,5 +73,5 @@ fn default(machine: &mut Machine, given: &[Value]) -> Outcome<Value> {
         let is_same_type = if is_switch { fallback.kind() == "bool" || fallback.str() == "true" } else { is_number };
         machine.swallowed.insert(Swallowed { origin: value.origin, action: machine.action, is_switch, is_same_type });
     }
-    Ok(fallback.clone().doubted(value.doubt.only(Doubt::CLUSTER)))
+    Ok(fallback.clone().doubted(value.doubt.only(Doubt::CLUSTER | Doubt::UNKNOWN)))
 }

@@ -4,6 +4,7 @@ mod casing;
 mod crypto;
 mod encoding;
 mod helm;
+mod helmfile;
 mod lists;
 mod logic;
 mod maps;
@@ -51,8 +52,20 @@ static BY_NAME: LazyLock<HashMap<&str, &Function>> = LazyLock::new(|| {
         .collect()
 });
 
-pub fn named(name: &str) -> Option<&'static Function> {
-    BY_NAME.get(name).copied()
+/// The program that runs a template. Each adds its own functions to Sprig's.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Program {
+    #[default]
+    Helm,
+    Helmfile,
+}
+
+pub fn named(name: &str, program: Program) -> Option<&'static Function> {
+    if program == Program::Helm {
+        return BY_NAME.get(name).copied();
+    }
+    let own = helmfile::FUNCTIONS.iter().find(|function| function.names.split(' ').any(|own| own == name));
+    own.or_else(|| BY_NAME.get(if name == "sprigGet" { "get" } else { name }).copied())
 }
 
 /// For a name that no function has.

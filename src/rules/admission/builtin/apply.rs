@@ -56,7 +56,8 @@ fn check_size(review: &mut Review, standing: Standing, way: Apply) {
         annotations.key(LAST_APPLIED).node().map_or(0, |copy| json_bytes(copy) + copy.text().map_or(0, str::len));
     let with_copy = (bytes + annotation_bytes(annotations) + LAST_APPLIED.len()).saturating_sub(earlier_copy);
     // Helm keeps its copy in a Secret of its own.
-    let is_sent_by_helm = matches!(review.unit.unit_of(object).kind, UnitKind::Chart | UnitKind::Release);
+    let is_sent_by_helm =
+        matches!(review.unit.unit_of(object).kind, UnitKind::Chart | UnitKind::Release | UnitKind::Helmfile);
 
     if bytes > STORED_BYTES {
         // Built-in kinds are stored in a denser form than JSON.

@@ -44,7 +44,9 @@ const PADDED_CIDR: Format =
     Format::addresses(CIDR_FORMAT.noun, CIDR_FORMAT.advice, |text| CIDR_FORMAT.accepts(text.trim()));
 
 const NODE_PORT: Form = Check(|review, port| {
-    if let Some(number) = port.integer().filter(|number| !(30000..=32767).contains(number)) {
+    let has_own_range = review.unit.unit_of(review.object).usages.has_own_node_ports;
+    let range = if has_own_range { 1..=65535 } else { 30000..=32767 };
+    if let Some(number) = port.integer().filter(|number| !range.contains(number)) {
         review.invalid(port, format_args!("is {number}, outside the range for node ports, 30000 to 32767")).help(
             "pick a port in that range, or leave it out; ignore this if your cluster sets --service-node-port-range",
         );
