@@ -30,7 +30,7 @@ inputs:
 
 outputs:
   comment:
-    description: The path of a Markdown report, ready to post on the pull request.
+    description: The path of a Markdown report, ready to post on the pull request. Under `since` it holds the diff too.
     value: ${{ steps.check.outputs.comment }}
 
 runs:

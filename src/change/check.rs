@@ -1,10 +1,15 @@
 //! One run, from the files to the findings that are reported.
 
+use std::path::Path;
+
+use super::diff::{Comparison, Describer, losses};
 use super::earlier::{Base, Earlier};
 use super::predecessors::{Regression, Succession};
 use crate::config::Options;
 use crate::diagnostic::{Diagnostic, Relevance};
-use crate::engine::{Baseline, Coverage, Diagnosis, Inputs, Outcome, Summary, UsedFiles, diagnose, outcome, pairing};
+use crate::engine::{
+    Baseline, Change, Coverage, Diagnosis, Inputs, Outcome, Summary, UsedFiles, diagnose, outcome, pairing,
+};
 use crate::load::{load, load_copy};
 use crate::model::Object;
 use crate::source::{Disk, FileSystem, FileTree, Sources};
@@ -26,6 +31,7 @@ pub fn read_inputs(tree: &FileTree, options: &Options) -> Result<Inputs, Error> 
         let earlier = Inputs::new(load_copy(tree, copy, &options.absolute_paths()?, options)?, tree, options)?;
         let succession = Succession::from_copy(&earlier, &inputs);
         let (previous, regressions) = (succession.previous_objects(true), succession.regressions());
+        inputs.losses = losses(&Comparison::new(&succession, tree.sources, &|_| true));
         precede(&mut inputs, previous, regressions);
     }
     Ok(inputs)
@@ -58,16 +64,23 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
     let tree = FileTree::new(&sources, filesystem, &working_directory);
     let baseline = options.baseline.as_deref().map(|path| Baseline::read(path, &tree, options)).transpose()?;
     let mut inputs = read_inputs(&tree, options)?;
-    let mut changed_objects = Vec::new();
+    let has_changed = |path: &Path| base.is_some_and(|base| base.commit.read(path).ok() != filesystem.read(path).ok());
     if let Some(earlier) = &earlier {
         let succession = Succession::from_commit(&earlier.inputs, &inputs);
-        changed_objects = super::objects::changes(&succession);
         // The commit before may never have been deployed, so the hook leaves updates alone.
         let (previous, regressions) = (succession.previous_objects(!options.is_hook), succession.regressions());
+        if !options.is_hook {
+            inputs.losses = losses(&Comparison::new(&succession, &sources, &has_changed));
+        }
         precede(&mut inputs, previous, regressions);
     }
     let diagnosis = diagnose(&inputs, &tree, options);
     let Diagnosis { mut diagnostics, suppressed, unchecked_objects, unjudged_objects, secrets } = diagnosis;
+    let effects = earlier.as_ref().map(|earlier| {
+        let comparison = &Comparison::new(&Succession::from_commit(&earlier.inputs, &inputs), &sources, &has_changed);
+        let (secrets, wants_fields) = ([&earlier.secrets, &secrets], earlier.base.wants_fields);
+        Describer { comparison, secrets, findings: &diagnostics, wants_fields }.change()
+    });
 
     let records = if baseline.is_some() || base.is_some() { pairing::records(&diagnostics, &tree) } else { Vec::new() };
     let coverage = Coverage::new(&inputs, &tree, options);
@@ -79,8 +92,8 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
         };
         earlier.compare(&mut diagnostics, &records, &suppressed, &mut without_updates, &tree)
     });
-    changed_objects.iter_mut().for_each(|change| secrets.scrub_name(&mut change.object));
-    let (is_old, change) = comparison.map(|(is_old, change)| (is_old, change.with_objects(changed_objects))).unzip();
+    let (is_old, change) = comparison.unzip();
+    let change = change.zip(effects).map(|(Change { base, fixed, .. }, effects)| Change { base, fixed, ..effects });
 
     let (mut is_listed, mut is_old) = (is_listed.into_iter(), is_old.into_iter().flatten());
     let (mut preexisting, mut baselined) = (0, 0);

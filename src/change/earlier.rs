@@ -6,9 +6,10 @@ use foldhash::HashSet;
 
 use super::fixed::Unreached;
 use crate::config::Options;
+use crate::diagnostic::secrets::Secrets;
 use crate::diagnostic::{Diagnostic, Relevance, Severity, Stage};
 use crate::engine::pairing::{self, Record};
-use crate::engine::{Change, Fixed, Inputs, diagnose};
+use crate::engine::{Change, Diagnosis, Fixed, Inputs, diagnose};
 use crate::load::load;
 use crate::source::{FileTree, Snapshot, Sources};
 use crate::support::{Error, workers};
@@ -22,6 +23,8 @@ pub struct Base {
     pub commit: Snapshot,
     /// With the configuration of that commit.
     pub options: Options,
+    /// The report shows fields, and not only how many objects change.
+    pub wants_fields: bool,
 }
 
 impl Base {
@@ -31,8 +34,9 @@ impl Base {
 }
 
 pub struct Earlier<'a> {
-    base: &'a Base,
+    pub base: &'a Base,
     pub inputs: Inputs,
+    pub secrets: Secrets,
     unit_names: HashSet<String>,
     diagnostics: Vec<Diagnostic>,
     records: Vec<Record>,
@@ -62,13 +66,13 @@ impl<'a> Earlier<'a> {
             )));
         }
         let inputs = inputs.map_err(|error| Error::new(format!("in commit {short_id}: {error}")))?;
-        let diagnostics = diagnose(&inputs, &tree, &options).diagnostics;
+        let Diagnosis { diagnostics, secrets, .. } = diagnose(&inputs, &tree, &options);
         let records = pairing::records(&diagnostics, &tree);
         let related_files = |it: &Diagnostic| it.related.iter().map(|it| tree.path_of(it.span.file)).collect();
         let related_files = diagnostics.iter().map(related_files).collect();
         sources.move_to_commit(short_id);
         let unit_names = inputs.members().map(|member| member.unit.name.clone()).collect();
-        Ok(Self { base, inputs, unit_names, diagnostics, records, related_files })
+        Ok(Self { base, inputs, secrets, unit_names, diagnostics, records, related_files })
     }
 
     /// Whether the base has each finding too, and which of its own are fixed. `without_updates` gives the current
@@ -104,7 +108,7 @@ impl<'a> Earlier<'a> {
         let unreached = Unreached::new(new.map(|(finding, _)| finding));
         let gone = (0..is_gone.len()).filter(|&position| is_gone[position]);
         let fixed = gone.filter_map(|position| self.as_fixed(position, &unreached, tree)).collect();
-        let change = Change { base: self.base.short_id().to_owned(), fixed, objects: Vec::new() };
+        let change = Change { base: self.base.short_id().to_owned(), fixed, ..Change::default() };
         workers::release(self.inputs);
         (is_old, change)
     }

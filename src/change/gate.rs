@@ -46,7 +46,7 @@ impl Gate {
             Ok(own) if own.root == options.root => Options { exclude, levels, ..own },
             _ => options.clone(),
         };
-        Ok(Self { options, files, base: Some(Base { id, commit, options: earlier }) })
+        Ok(Self { options, files, base: Some(Base { id, commit, options: earlier, wants_fields: true }) })
     }
 
     /// The index, with the `named` files as the disk has them, against HEAD. Each side has its own configuration.
@@ -77,7 +77,7 @@ impl Gate {
             let mut commit = Snapshot::of_commit(&checkout, &id).map_err(Error::new)?;
             personal.iter().for_each(|path| commit.fill_from_disk(path));
             let earlier = settings(&commit).map_or_else(|_| options.clone(), as_hook);
-            Ok(Base { id, commit, options: Options { root: options.root.clone(), ..earlier } })
+            Ok(Base { id, commit, options: Options { root: options.root.clone(), ..earlier }, wants_fields: true })
         };
         Ok(Some(Self { base: id.map(base).transpose()?, options, files: Some(files) }))
     }
@@ -91,6 +91,11 @@ impl Gate {
             states.push((commit, for_existing_files(options, &FileTree::new(&sources, commit, &here))));
         }
         Ok(states)
+    }
+
+    /// For a report that only counts the objects that change.
+    pub fn leave_out_fields(&mut self) {
+        self.base.iter_mut().for_each(|base| base.wants_fields = false);
     }
 
     /// As the files would be after `edits`.

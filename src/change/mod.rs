@@ -1,10 +1,10 @@
 //! Checks a fleet, and compares it with an earlier one where a gate or `--previous` asks for that.
 
 mod check;
+mod diff;
 mod earlier;
 mod fixed;
 mod gate;
-mod objects;
 mod predecessors;
 
 pub use check::{check, read_inputs};

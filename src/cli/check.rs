@@ -93,7 +93,10 @@ enum FailOn {
 
 /// Returns whether the check passed.
 pub fn run(arguments: &Arguments) -> Result<bool, Error> {
-    let Some(gate) = arguments.gate()? else { return Ok(true) };
+    let Some(mut gate) = arguments.gate()? else { return Ok(true) };
+    if !arguments.format.shows_fields() {
+        gate.leave_out_fields();
+    }
     let options = &gate.options;
     if arguments.fix || arguments.diff {
         let mend = || fix::mend(options, arguments.unsafe_fixes, |edits| gate.check(edits));

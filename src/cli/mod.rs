@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod diff;
 mod fetch;
 mod files;
 mod inputs;
@@ -25,6 +26,7 @@ Examples:
   kubeseer check --cluster nodes.yaml deploy/  also whether the Pods fit these Nodes
   helm template ./chart | kubeseer check -     what another tool rendered
   kubeseer check --since origin/main           only what this branch introduces
+  kubeseer diff --since origin/main            what it deletes, restarts and changes
   kubeseer trace --workload api                one workload, from its file to a request
   kubeseer explain replicas-fight-hpa          why a rule exists, with examples
 
@@ -46,6 +48,8 @@ enum Command {
     Check(Box<check::Arguments>),
     /// Put the charts and remote bases that the files name into the cache. No other command uses the network
     Fetch(Box<fetch::Arguments>),
+    /// Show what a change does to the rendered objects: deletions, restarts, versions and fields
+    Diff(Box<diff::Arguments>),
     /// Show each workload's way through the stages: passed, fails here, or not known
     Trace(Box<trace::Arguments>),
     /// Print the objects of a kustomization, a unit or a cluster
@@ -82,6 +86,7 @@ fn run(command: Command) -> Result<bool, Error> {
     match command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Fetch(arguments) => fetch::run(&arguments).map(|()| true),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
         Command::Files(arguments) => files::run(&arguments).map(|()| true),

@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::fleet::Unit;
 use crate::render::helm::Release;
 use crate::render::kustomize::Restrictor;
-use crate::render::{Cause, Gap, Remote, RemoteChart};
+use crate::render::{Cause, ChartVersion, Gap, Remote, RemoteChart};
 use crate::source::{Provenance, Span};
 use crate::yaml::Node;
 
@@ -109,8 +109,9 @@ impl<'a> Draft<'a> {
         let state = if is_known { "is not fetched" } else { "is named by a variable that is not at hand" };
         self.leave_gap(Cause::RemoteChart, format!("the chart {} {state}", named.trim_end()));
         let can_be_fetched = is_known && !chart.repository.is_empty() && !is_template(&chart.repository);
-        let gap = self.request.unit.gaps.last_mut().filter(|_| can_be_fetched)?;
-        gap.wanted.push(Remote::Chart(chart));
+        let gap = self.request.unit.gaps.last_mut()?;
+        gap.chart = Some(ChartVersion::requested(&chart.name, &chart.version).into());
+        gap.wanted.extend(can_be_fetched.then_some(Remote::Chart(chart)));
         None
     }
 

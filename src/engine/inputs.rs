@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::scope::Scope;
 use crate::config::Options;
+use crate::diagnostic::Diagnostic;
 use crate::fleet::{Fleet, Skip, Unit};
 use crate::index::{Applied, Live, World};
 use crate::model::{Object, Origin, pool};
@@ -17,6 +18,8 @@ pub struct Inputs {
     pub live: Live,
     /// The earlier state of each of `clusters`.
     pub previous: Option<Vec<Vec<Object>>>,
+    /// The findings about what the change deletes, which lies in no cluster any more.
+    pub losses: Vec<Diagnostic>,
     pub skipped: Vec<(PathBuf, Skip)>,
     pub scope: Scope,
 }
@@ -41,7 +44,7 @@ impl Inputs {
         let apply = |(position, cluster)| Applied::new(cluster, Origin::Written(position as u32), options);
         let clusters: Vec<Applied> = clusters.into_par_iter().enumerate().map(apply).collect();
         let scope = Scope::new(focus, &clusters, tree, options);
-        Ok(Self { clusters, live, previous: None, skipped, scope })
+        Ok(Self { clusters, live, previous: None, losses: Vec::new(), skipped, scope })
     }
 
     pub fn world<'a>(&'a self, options: &'a Options, sources: &'a Sources) -> World<'a> {

@@ -12,9 +12,9 @@ use crate::model::{Object, Workload};
 use crate::rules::Finding;
 use crate::source::{FileTree, Sources};
 
-/// What went wrong before there were objects, once for each unit that it stops.
+/// What went wrong before there were objects, once for each unit that it stops, and what a change loses.
 pub fn of_loading(inputs: &Inputs, tree: &FileTree) -> Vec<Diagnostic> {
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = inputs.losses.clone();
     for Member { position, unit, .. } in inputs.members() {
         for mut diagnostic in unit.diagnostics.iter().cloned() {
             // An entry point may itself come out of a chart.

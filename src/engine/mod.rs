@@ -5,6 +5,7 @@ pub mod cascade;
 mod coverage;
 mod destination;
 mod diagnosis;
+mod effects;
 mod fingerprint;
 pub mod finish;
 mod inputs;
@@ -21,9 +22,12 @@ pub use baseline::{Baseline, write_baseline};
 pub use coverage::{Coverage, UsedFiles};
 pub use destination::Destination;
 pub use diagnosis::{Diagnosis, diagnose};
+pub use effects::{
+    Action, Change, ChartChange, Fate, FieldChange, Fixed, ImageChange, ObjectChange, Removal, Site, UnknownChange,
+};
 pub use fingerprint::distinct_fingerprints;
 pub use inputs::{Inputs, Member};
-pub use outcome::{Change, Fixed, ObjectChange, Outcome};
+pub use outcome::Outcome;
 pub use scope::Interest;
 pub use summary::Summary;
 pub use suppression::Suppressions;

@@ -1,13 +1,13 @@
 //! The result of a run.
 
 use foldhash::{HashMap, HashSet};
-use serde::Serialize;
 
 use super::coverage::{Coverage, UsedFiles};
+use super::effects::Change;
 use super::inputs::Inputs;
 use super::summary::Summary;
+use crate::diagnostic::Diagnostic;
 use crate::diagnostic::secrets::Secrets;
-use crate::diagnostic::{Diagnostic, ObjectName, Severity};
 use crate::fleet::UnitKind;
 use crate::source::{FileId, FileTree, Sources, relative_name, repository_top};
 
@@ -61,37 +61,4 @@ pub fn repository_names(diagnostics: &[Diagnostic], tree: &FileTree) -> HashMap<
         (path.starts_with(top) && tree.filesystem.kind(&path).is_ok()).then(|| (id, relative_name(&path, top)))
     };
     files.into_iter().filter_map(name).collect()
-}
-
-/// What a change does besides its new findings.
-#[derive(Debug, Serialize)]
-pub struct Change {
-    pub base: String,
-    pub fixed: Vec<Fixed>,
-    pub objects: Vec<ObjectChange>,
-}
-
-impl Change {
-    pub fn with_objects(self, objects: Vec<ObjectChange>) -> Self {
-        Self { objects, ..self }
-    }
-}
-
-/// An error or a warning of the base that is gone.
-#[derive(Debug, Serialize)]
-pub struct Fixed {
-    pub rule: &'static str,
-    pub severity: Severity,
-    pub message: String,
-    pub file: String,
-}
-
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ObjectChange {
-    pub unit: String,
-    pub object: ObjectName,
-    /// "added", "changed" or "removed".
-    pub action: &'static str,
-    pub restarts_pods: bool,
 }

@@ -39,6 +39,8 @@ pub struct Deployer {
     pub skips_validation: bool,
     /// The `ignoreDifferences` entries that a sync respects.
     pub ignored_differences: Vec<Node>,
+    /// The names of the units that it removes from the cluster.
+    pub uninstalled: Vec<String>,
     /// The objects that get another name at each upgrade.
     pub renamed_objects: HashSet<Span>,
 }
@@ -72,12 +74,15 @@ impl Unit {
 
     /// Whether a change to an immutable field is no error, because the object is never patched in place.
     pub fn lifts_immutability(&self, object: &Node) -> bool {
-        self.deployer.recreates
+        self.recreates(object)
             || self.deployer.renamed_objects.contains(&object.span())
             || self.runs_as_hook(object)
             || is_never_updated(object)
-            || sync_option(object, "Force") == Some(true)
-            || marked(object, FLUX_FORCE, "enabled")
+    }
+
+    /// Whether the object is deleted and created when it cannot be updated.
+    pub fn recreates(&self, object: &Node) -> bool {
+        self.deployer.recreates || sync_option(object, "Force") == Some(true) || marked(object, FLUX_FORCE, "enabled")
     }
 
     /// Flux's kustomize-controller knows no hooks.

@@ -55,6 +55,11 @@ impl FilledValues {
         matches!(self.by_span.get(&value.span()), Some(Filled::Encrypted))
     }
 
+    /// Where the value is written of the Flux variable that stands at `span`.
+    pub fn variable_behind(&self, span: Span) -> Option<Span> {
+        if let Filled::Variable { span, .. } = self.by_span.get(&span)? { Some(*span) } else { None }
+    }
+
     pub(super) fn absorb(&mut self, other: Self) {
         self.has_unknown_value |= other.has_unknown_value;
         if !other.by_span.is_empty() {

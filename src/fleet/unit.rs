@@ -10,7 +10,7 @@ use super::filled::FilledValues;
 use super::usage::Usages;
 use crate::diagnostic::{Diagnostic, Severity, ShellCommand};
 use crate::render::kustomize::References;
-use crate::render::{Cause, Gap};
+use crate::render::{Cause, ChartVersion, Gap};
 use crate::source::FileId;
 use crate::yaml::Node;
 
@@ -60,6 +60,8 @@ pub struct Unit {
     pub apply: Apply,
     pub deployer: Deployer,
     pub gaps: Vec<Gap>,
+    /// Each chart that is at hand, before its dependencies. A gap names one that is not.
+    pub charts: Vec<ChartVersion>,
     /// What went wrong before there were objects.
     pub diagnostics: Vec<Diagnostic>,
     /// It is a chart with the values of one of its own tests.

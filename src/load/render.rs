@@ -163,6 +163,7 @@ impl Rendered {
         self.unit.objects.extend(build.objects);
         self.unit.files.extend(build.files);
         self.unit.gaps.extend(build.gaps);
+        self.unit.charts.extend(build.charts);
     }
 
     /// For the charts of a build. Says whether its deployer builds it at all.
@@ -203,6 +204,7 @@ impl Rendered {
         self.unit.has_failed |= rendering.gaps.iter().any(|gap| gap.cause == Cause::Fault);
         if !project.options.helm.is_disabled {
             self.charts.push(release.chart.clone());
+            self.unit.charts.extend(project.helm.versions(&release.chart));
             self.unit.files.extend(rendering.files);
         }
         let in_namespace =

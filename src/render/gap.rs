@@ -3,7 +3,7 @@
 use ecow::EcoString;
 use serde::Serialize;
 
-use super::Remote;
+use super::{ChartVersion, Remote};
 use crate::diagnostic::Diagnostic;
 use crate::support::logins::without_logins;
 
@@ -22,6 +22,8 @@ pub struct Gap {
     pub regression: Option<Box<Diagnostic>>,
     /// What would close it, if it were fetched.
     pub wanted: Vec<Remote>,
+    /// The chart that is not at hand.
+    pub chart: Option<Box<ChartVersion>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -58,6 +60,7 @@ impl Gap {
             has_its_objects: false,
             regression: None,
             wanted: Vec::new(),
+            chart: None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One source to objects. Every renderer takes a source with its settings, and gives a [`Rendering`].
 
+mod chart_version;
 pub mod fetched;
 mod gap;
 pub mod helm;
@@ -9,6 +10,7 @@ pub mod template;
 
 use std::path::PathBuf;
 
+pub use chart_version::ChartVersion;
 pub use gap::{Cause, Gap};
 pub use remote::{Remote, RemoteChart};
 
@@ -22,6 +24,8 @@ pub struct Rendering {
     /// Those of its bases too, so overlays of one base repeat them.
     pub diagnostics: Vec<Diagnostic>,
     pub gaps: Vec<Gap>,
+    /// Those that a kustomization inflates.
+    pub charts: Vec<ChartVersion>,
     /// Every file that it uses, with links resolved.
     pub files: Vec<PathBuf>,
     /// The APIs that a chart asked for, and that the cluster is not known to have.

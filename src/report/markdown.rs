@@ -3,23 +3,28 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use super::effects::{self, Block, Sentence};
 use super::location::Location;
 use super::{Listing, printable, prose, summary};
 use crate::diagnostic::{Diagnostic, Stage};
-use crate::engine::{Change, ObjectChange, Outcome};
+use crate::engine::{Change, Outcome};
 use crate::support::wording::{counted, listed};
 
 /// Lets a workflow find its own comment again.
 const MARKER: &str = "<!-- kubeseer -->";
-// Bytes. GitHub refuses a comment above 65,536 characters, and there are three lists beside the summary.
-const ROOM_FOR_FINDINGS: usize = 40_000;
-const ROOM_FOR_A_LIST: usize = 6_000;
+/// In bytes. GitHub refuses a comment above 65,536 characters. The rest is for the headings and last lines of lists.
+const ROOM: usize = 63_000;
+/// Of one block. `kubeseer diff` prints them all.
+const MOST_LINES: usize = 120;
+/// A flood of findings must not push out what is deleted.
+const ROOM_FOR_FINDINGS: usize = 48_000;
 
+/// Each part takes what it needs of the room that the more important ones leave.
 pub fn write(listing: Listing, out: &mut dyn Write) -> io::Result<()> {
     let outcome = listing.outcome;
     let size = |it: &Diagnostic| heading(it).len() + stage_heading(it.stage).len() + item(it, outcome).len();
     let listing = listing.fitting(ROOM_FOR_FINDINGS, size);
-    writeln!(out, "{MARKER}\n## kubeseer: {}", verdict(outcome))?;
+    let mut comment = format!("{MARKER}\n## kubeseer: {}\n", verdict(outcome));
 
     let mut groups: BTreeMap<String, BTreeMap<Stage, String>> = BTreeMap::new();
     for diagnostic in &listing.shown {
@@ -27,15 +32,16 @@ pub fn write(listing: Listing, out: &mut dyn Write) -> io::Result<()> {
             &item(diagnostic, outcome);
     }
     for (heading, stages) in groups {
-        write!(out, "{heading}")?;
-        stages.iter().try_for_each(|(stage, items)| write!(out, "{}{items}", stage_heading(*stage)))?;
-    }
-    if let Some(change) = &outcome.change {
-        write_change(change, out)?;
+        comment += &heading;
+        comment.extend(stages.into_iter().flat_map(|(stage, items)| [stage_heading(stage), items]));
     }
     // The last line counts everything, so it must not be the one that is cut.
-    let lines = summary::lines(&listing).into_iter().rev().map(|line| plain(&line));
-    write_list("Summary", lines, out)
+    let lines = summary::lines_about_change(&listing).into_iter().rev().map(|line| plain(&line));
+    let summary = list("Summary", lines, ROOM - ROOM_FOR_FINDINGS);
+    if let Some(change) = &outcome.change {
+        add_change(change, ROOM - summary.len(), &mut comment);
+    }
+    write!(out, "{comment}{summary}")
 }
 
 fn verdict(outcome: &Outcome) -> String {
@@ -74,28 +80,64 @@ fn item(diagnostic: &Diagnostic, outcome: &Outcome) -> String {
     item
 }
 
-fn write_change(change: &Change, out: &mut dyn Write) -> io::Result<()> {
+fn add_change(change: &Change, room: usize, comment: &mut String) {
+    for section in effects::sections(change) {
+        *comment += &list(section.title, section.items.iter().map(sentence), room.saturating_sub(comment.len()));
+    }
     let fixed = change.fixed.iter().map(|it| format!("{}: {} (`{}`)", code(&it.file), plain(&it.message), it.rule));
-    write_list("Fixed by this change", fixed, out)?;
-    let name = |it: &ObjectChange| format!("{} in {}", code(&it.object.to_string()), code(&it.unit));
-    let restarts: Vec<_> = change.objects.iter().filter(|it| it.restarts_pods).collect();
-    write_list("Workloads that will restart", restarts.into_iter().map(name), out)?;
-    write_list("Objects that change", change.objects.iter().map(|it| format!("{}: {}", it.action, name(it))), out)
+    *comment += &list("Fixed by this change", fixed, room.saturating_sub(comment.len()));
+    let blocks = effects::blocks(change);
+    if blocks.is_empty() {
+        return;
+    }
+    *comment += "\n<details><summary>The diff of the rendered objects</summary>\n";
+    let mut left_out = 0;
+    for block in blocks.iter().map(block) {
+        if comment.len() + block.len() <= room { *comment += &block } else { left_out += 1 }
+    }
+    if left_out > 0 {
+        *comment += &format!("\nThere is no room for {left_out} more; `kubeseer diff` prints all.\n");
+    }
+    *comment += "\n</details>\n";
 }
 
-fn write_list(title: &str, mut items: impl ExactSizeIterator<Item = String>, out: &mut dyn Write) -> io::Result<()> {
-    if items.len() > 0 {
-        writeln!(out, "\n### {title}\n")?;
+fn block(Block { heading, lines }: &Block) -> String {
+    let heading = format!("\n{}\n", sentence(heading));
+    let (shown, rest) = lines.split_at(lines.len().min(MOST_LINES));
+    if shown.is_empty() {
+        return heading;
     }
-    let mut used = 0;
+    let mut text = shown.join("\n");
+    text.extend(
+        (!rest.is_empty()).then(|| format!("\n… and {}; `kubeseer diff` prints all", counted(rest.len(), "more line"))),
+    );
+    let fence = "`".repeat(longest_fence(&text).max(2) + 1);
+    format!("{heading}\n{fence}diff\n{text}\n{fence}\n")
+}
+
+fn list(title: &str, mut items: impl ExactSizeIterator<Item = String>, room: usize) -> String {
+    let mut list = if items.len() > 0 { format!("\n### {title}\n\n") } else { String::new() };
     while let Some(item) = items.next() {
-        used += item.len() + "- \n".len();
-        if used > ROOM_FOR_A_LIST {
-            return writeln!(out, "- and {} more", items.len() + 1);
+        if list.len() + item.len() > room {
+            return format!("{list}- and {} more\n", items.len() + 1);
         }
-        writeln!(out, "- {item}")?;
+        list += &format!("- {item}\n");
     }
-    Ok(())
+    list
+}
+
+fn sentence(sentence: &Sentence) -> String {
+    let mut written = String::new();
+    sentence.parts().for_each(|(part, is_name)| append(&if is_name { code(part) } else { plain(part) }, &mut written));
+    written
+}
+
+/// Two fences that touch would read as one longer fence.
+fn append(part: &str, written: &mut String) {
+    if written.ends_with('`') && part.starts_with('`') {
+        written.push(' ');
+    }
+    *written += part;
 }
 
 /// Backslashes do not stop mentions, issue references or bare links, so each word that could be one becomes code.
@@ -106,12 +148,7 @@ fn plain(text: &str) -> String {
     let mut written = String::new();
     for (index, part) in parts.into_iter().enumerate() {
         let words: Vec<_> = if index % 2 == 1 { vec![code(part)] } else { part.split(' ').map(word).collect() };
-        let part = words.join(" ");
-        // Two fences that touch would read as one longer fence.
-        if written.ends_with('`') && part.starts_with('`') {
-            written.push(' ');
-        }
-        written += &part;
+        append(&words.join(" "), &mut written);
     }
     written
 }
@@ -122,14 +159,18 @@ fn word(word: &str) -> String {
     let is_number = core.chars().all(|c| c.is_ascii_digit() || c == '.');
     let is_inert = core.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '\''))
         && !core.to_ascii_lowercase().contains("gh-");
-    if is_number || is_inert {
+    if is_number || is_inert || core == "→" {
         return word.to_owned();
     }
     format!("{}{}{}", &word[..start], code(core), &word[start + core.len()..])
 }
 
 fn code(text: &str) -> String {
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or_default() + 1);
+    let fence = "`".repeat(longest_fence(text) + 1);
     let padding = if text.is_empty() || fence.len() > 1 { " " } else { "" };
     format!("{fence}{padding}{}{padding}{fence}", printable(text))
+}
+
+fn longest_fence(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or_default()
 }

@@ -2,6 +2,7 @@
 
 mod concise;
 mod diff;
+mod effects;
 mod excerpt;
 pub mod files;
 mod github;
@@ -22,6 +23,7 @@ pub mod trace;
 use std::io::{self, Write};
 
 pub use diff::write as write_diff;
+pub use effects::text::write as write_change;
 pub use location::Location;
 pub use printable::printable;
 
@@ -50,6 +52,11 @@ pub enum Format {
 }
 
 impl Format {
+    /// Whether it says of a change more than how many objects it touches.
+    pub fn shows_fields(self) -> bool {
+        !matches!(self, Self::Text | Self::Concise | Self::Sarif | Self::Github | Self::Gitlab | Self::Junit)
+    }
+
     /// How many findings it lists, unless the user says otherwise.
     fn most_findings(self) -> usize {
         match self {

@@ -21,6 +21,12 @@ pub fn lines(listing: &Listing) -> Vec<String> {
     lines.into_iter().flatten().map(|line| printable(&line).into_owned()).collect()
 }
 
+/// The same without what is partly checked, most of which a change does not touch.
+pub fn lines_about_change(listing: &Listing) -> Vec<String> {
+    let is_partly_checked = partly_checked(&listing.outcome.summary).is_some();
+    lines(listing).split_off(usize::from(is_partly_checked && listing.outcome.change.is_some()))
+}
+
 fn partly_checked(summary: &Summary) -> Option<String> {
     let group = |units: &[String], lack: &str, cure: &str| {
         let only_gap = summary.partly_checked.first().filter(|_| summary.partly_checked_count == 1);
@@ -50,7 +56,7 @@ fn unfetched(summary: &Summary) -> String {
     listed(counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)))
 }
 
-fn lack_and_cure(cause: Cause) -> (&'static str, &'static str) {
+pub fn lack_and_cure(cause: Cause) -> (&'static str, &'static str) {
     match cause {
         Cause::Fault => ("a fault", "mend what `kubeseer check --no-baseline` reports"),
         Cause::Values => ("a value that a chart needs", "pass --values"),
@@ -108,13 +114,15 @@ fn set_aside(outcome: &Outcome) -> Option<String> {
 }
 
 fn change(change: &Change) -> String {
-    format!(
-        "Since {}: {} changed, {} to restart, {} fixed.",
-        change.base,
-        counted(change.objects.len(), "object"),
-        counted(change.objects.iter().filter(|it| it.restarts_pods).count(), "workload"),
-        counted(change.fixed.len(), "finding"),
-    )
+    let (objects, fixed) = (counted(change.objects.len(), "object"), counted(change.fixed.len(), "finding"));
+    let restarts = match (change.restarts().count(), change.unknown.len()) {
+        (known, 0) => format!("{} to restart", counted(known, "workload")),
+        (0, units) => format!("restarts not known for {}", counted(units, "unit")),
+        (known, units) => {
+            format!("{} to restart and not known for {}", counted(known, "workload"), counted(units, "unit"))
+        }
+    };
+    format!("Since {}: {objects} changed, {restarts}, {fixed} fixed.", change.base)
 }
 
 pub fn line(outcome: &Outcome) -> String {

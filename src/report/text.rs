@@ -26,7 +26,7 @@ pub fn within_size_limit(listing: Listing) -> Listing {
     })
 }
 
-fn write_finding(diagnostic: &Diagnostic, outcome: &Outcome, style: Style, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_finding(diagnostic: &Diagnostic, outcome: &Outcome, style: Style, out: &mut dyn Write) -> io::Result<()> {
     let theme = if style.has_colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_links(false);
     let shown = Shown { diagnostic, excerpts: Excerpts::new(diagnostic, &outcome.sources, &outcome.secrets) };

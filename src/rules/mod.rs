@@ -20,8 +20,10 @@ mod traffic;
 pub use admission::Misreading;
 pub(crate) use check::check;
 pub use check::{Check, Run};
+pub use controller::standards;
 pub use finding::Finding;
 pub use report::{Observation, Report};
+pub use startup::is_reloaded;
 
 /// What nearly every rule uses.
 mod prelude {

@@ -16,6 +16,9 @@ fn assert_never_printed(project: &Project, password: &str) {
         runs.push(vec!["check", "--advice", "--format", format]);
         runs.push(vec!["check", "--advice", "--format", format, "--checklist", "security"]);
     }
+    project.git(&["init", "--quiet"]);
+    project.git(&["commit", "--quiet", "--allow-empty", "--message=start"]);
+    runs.extend(["text", "markdown", "json"].map(|format| vec!["diff", "--since", "HEAD", "--format", format]));
     runs.push(vec!["check", "--advice", "--checklist", "security", "--write-baseline", "baseline.json"]);
     for arguments in runs {
         let run = project.run(&arguments);

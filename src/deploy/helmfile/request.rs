@@ -52,6 +52,8 @@ pub fn of_state(run: &mut Run, state: &State) -> Vec<ReleaseRequest> {
         } else if is_unsure {
             let name = text(&release, &["name"]).unwrap_or_default();
             run.leave_gap(Cause::Plugin, format!("a variable or a command decides whether {name} is installed"));
+        } else if is_enabled {
+            run.report.uninstalled.extend(text(&release, &["name"]).map(str::to_owned));
         }
         all.push((release, !is_enabled));
     }

@@ -40,6 +40,8 @@ pub struct Report {
     pub may_include_more: bool,
     /// What its templates have made.
     pub outputs: Vec<FileId>,
+    /// The names of the releases with `installed: false`.
+    pub uninstalled: Vec<String>,
 }
 
 /// The report says why.

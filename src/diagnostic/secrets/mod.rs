@@ -8,6 +8,7 @@ mod roles;
 mod scrub;
 mod search;
 mod tree;
+mod values;
 mod variables;
 mod words;
 
@@ -17,6 +18,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use foldhash::{HashMap, HashSet};
 
 pub use self::credentials::{is_credential_field, is_credential_variable, is_no_value};
+pub use self::values::SecretParts;
 pub use self::variables::passwords_in;
 
 use self::copies::Copies;

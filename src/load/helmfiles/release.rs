@@ -12,7 +12,7 @@ use crate::load::project::Project;
 use crate::load::render::{Membership, Rendered};
 use crate::render::helm::{Release, Values};
 use crate::render::kustomize::Restrictor;
-use crate::render::{Cause, Gap, Remote, RemoteChart};
+use crate::render::{Cause, ChartVersion, Gap, Remote, RemoteChart};
 use crate::source::EntryKind;
 use crate::yaml::{Entry, Node};
 
@@ -35,6 +35,7 @@ pub fn unit_of(project: &Project, deployment: &Deployment, report: &Report) -> U
     unit.folder = project.tree.name_of(deployment.helmfile.parent().unwrap_or(project.root()));
     unit.settings = project.settings_for(&deployment.helmfile);
     (unit.diagnostics, unit.gaps, unit.files) = (report.diagnostics.clone(), report.gaps.clone(), report.files.clone());
+    unit.deployer.uninstalled = report.uninstalled.iter().map(|name| format!("{}/{name}", unit.name)).collect();
     for report in [report, &deployment.report] {
         unit.steering_files.extend(report.files.iter().chain(&report.other_files).cloned());
     }
@@ -136,7 +137,8 @@ fn source_of(
                 (None, Some(fetched)) => (release.chart, release.fetched_for) = (fetched, Some(*named_at)),
                 (None, None) => {
                     release.chart = chart.name.clone().into();
-                    unit.gaps.push(missing_chart(chart, alias));
+                    let named = Some(ChartVersion::requested(&chart.name, &chart.version).into());
+                    unit.gaps.push(Gap { chart: named, ..missing_chart(chart, alias) });
                     return None;
                 }
             }

@@ -4,6 +4,7 @@ use ecow::EcoString;
 use foldhash::HashSet;
 
 use super::refusal::{Refusal, refusal};
+use crate::render::ChartVersion;
 use crate::render::template::{Constraints, Map, MapKind, Value, Version};
 use crate::source::{SourceFile, Span};
 use crate::yaml::{self, Dialect, Entry, ErrorKind, Node, ScalarKind};
@@ -87,6 +88,13 @@ impl Metadata {
             ));
         }
         Ok(Self { node, name, version, dependencies })
+    }
+
+    pub fn versions(&self) -> Vec<ChartVersion> {
+        let app_version = text(&self.node, "appVersion").into();
+        let own = ChartVersion { app_version, ..ChartVersion::requested(&self.name, &text(&self.node, "version")) };
+        let dependencies = self.dependencies.iter().map(|asked| ChartVersion::requested(&asked.name, &asked.version()));
+        std::iter::once(own).chain(dependencies).collect()
     }
 
     pub fn is_library(&self) -> bool {

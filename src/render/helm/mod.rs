@@ -51,7 +51,7 @@ use self::values::ValuesFile;
 use self::verdict::Stop;
 use super::fetched::Fetched;
 use super::template::{Cache, Version};
-use super::{Cause, Gap, RemoteChart, Rendering};
+use super::{Cause, ChartVersion, Gap, RemoteChart, Rendering};
 use crate::config::Options;
 use crate::diagnostic::{Diagnostic, PAST_LIMIT, ShellCommand};
 use crate::schema::KubeVersion;
@@ -109,6 +109,11 @@ impl<'s> Helm<'s> {
     /// The chart's own `values.yaml`.
     pub fn defaults_of(&self, chart: &Path) -> Option<Node> {
         self.library.load(chart).ok()?.values.as_ref()?.documents.first().cloned()
+    }
+
+    /// The chart, and then those that it asks for.
+    pub fn versions(&self, chart: &Path) -> Vec<ChartVersion> {
+        self.library.load(chart).map(|chart| chart.metadata.versions()).unwrap_or_default()
     }
 
     pub fn is_library(&self, chart: &Path) -> bool {

@@ -13,7 +13,7 @@ use super::shape::{Fields, NAMES, Settings, Shape, TEXTS};
 use super::text;
 use crate::diagnostic::DUPLICATE_KEY;
 use crate::render::helm::{CHART_FILE, Helm, Installer, Release};
-use crate::render::{Cause, Gap, Remote, RemoteChart, Rendering};
+use crate::render::{Cause, ChartVersion, Gap, Remote, RemoteChart, Rendering};
 use crate::source::{EntryKind, Sources};
 use crate::yaml::{Dialect, Entry, Node, Parsed};
 
@@ -125,6 +125,7 @@ impl Layer<'_> {
             release.api_versions.extend(served);
             rendering = helm.render_documents(&release);
         }
+        self.log.charts.extend(helm.versions(&release.chart));
         self.add_release(rendering, chart, namespace, origin)
     }
 
@@ -161,8 +162,9 @@ impl Layer<'_> {
         let path = helm.locate(&remote);
         if path.is_none() {
             let gap = Gap::new(Cause::RemoteChart, format!("the chart {} is not fetched", remote.name));
+            let chart = Some(ChartVersion::requested(&remote.name, &remote.version).into());
             self.add_gap(
-                Gap { wanted: vec![Remote::Chart(remote)], namespace: namespace.map(Into::into), ..gap },
+                Gap { chart, wanted: vec![Remote::Chart(remote)], namespace: namespace.map(Into::into), ..gap },
                 false,
             );
         }

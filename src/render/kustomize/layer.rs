@@ -17,7 +17,7 @@ use super::resources::Resources;
 use super::shape::Settings;
 use super::{Builder, Restrictor, provenance, text};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::render::{Cause, Gap, Rendering};
+use crate::render::{Cause, ChartVersion, Gap, Rendering};
 use crate::source::{EntryKind, Span};
 use crate::support::limits;
 use crate::support::logins::without_logins;
@@ -95,6 +95,7 @@ pub struct Log {
     pub diagnostics: Vec<Diagnostic>,
     pub has_failed: bool,
     gaps: Vec<Gap>,
+    pub charts: Vec<ChartVersion>,
     pub files: Vec<PathBuf>,
     bases: Vec<Arc<Built>>,
 }
@@ -118,6 +119,7 @@ impl Log {
         while let Some(log) = waiting.pop() {
             let fresh = log.diagnostics.iter().filter(|it| places.insert((it.rule.id, it.span, it.rendered)));
             build.diagnostics.extend(fresh.cloned());
+            build.charts.extend_from_slice(&log.charts);
             build
                 .gaps
                 .extend(log.gaps.iter().filter(|gap| gaps.insert((&gap.reason, &gap.wanted, &gap.namespace))).cloned());

@@ -16,5 +16,5 @@ mod rollout_held;
 mod rollout_workload_missing;
 mod selectors_overlap;
 
-pub(super) use pod_security::standards;
+pub use pod_security::standards;
 pub(super) use refusal::quota_line;

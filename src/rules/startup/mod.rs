@@ -60,3 +60,5 @@ fn sure_of_containers(workload: &Workload, unit: &Index) -> Severity {
     let may_gain_one = workload.asks_for_injection() || unit.effective_pod(workload).injected.is_some();
     if may_gain_one { Severity::Warning } else { Severity::Error }
 }
+
+pub use stale_config::is_reloaded;

@@ -87,7 +87,7 @@ fn read_once<'a>(
 }
 
 /// Whether the workload asks Reloader or Wave to restart it when `config` changes.
-fn is_reloaded(workload: &Workload, reference: &ConfigReference, config: &Object) -> bool {
+pub fn is_reloaded(workload: &Workload, reference: &ConfigReference, config: &Object) -> bool {
     let annotation =
         |key: &str| workload.object.annotation(key).or(workload.pod_annotation(key).map(|it| it.value.as_str()));
     let is_on = |key: &str| annotation(key) == Some("true");

@@ -7,6 +7,7 @@ mod clusters;
 #[cfg(unix)]
 mod commands;
 mod configuration;
+mod diff;
 mod fixes;
 mod formats;
 mod hook;

@@ -50,7 +50,8 @@ fn a_base_that_breaks_one_overlay_names_it_and_restarts_both() {
     project.edit("base/app.yaml", "name: http", "name: plain");
     let comment = project.check(&["--since", "main", "--format", "markdown"]);
     comment.assert(1, "### In `prod`\n\n**At the traffic stage**\n\n- **error** `prod/service.yaml:8`");
-    comment.assert(1, "will restart\n\n- `Deployment dev/web` in `dev`\n- `Deployment prod/web` in `prod`\n");
+    comment.assert(1, "will restart\n\n- `Deployment dev/web` in `dev`, for `containers[name=web].ports");
+    comment.assert(1, "\n- `Deployment prod/web` in `prod`, for");
 }
 
 #[test]

@@ -1,0 +1,129 @@
+//! What Flux, Argo CD and Helm do with an object that they are no longer given.
+
+use crate::deploy::text;
+use crate::fleet::{FLUX_APPLY_POLICY, UnitKind, is_hook, marked};
+use crate::model::Object;
+use crate::source::Sources;
+use crate::yaml::Node;
+
+const FLUX_MARKS: [(&str, &str); 3] = [
+    ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
+    ("kustomize.toolkit.fluxcd.io/reconcile", "disabled"),
+    (FLUX_APPLY_POLICY, "Ignore"),
+];
+const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+const ARGO_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+const HELM_POLICY: &str = "helm.sh/resource-policy";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// The unit goes on without the object.
+    Pruning,
+    /// The unit's entry point is deleted.
+    Teardown,
+}
+
+fn flag(node: &Node, path: &[&str]) -> Option<bool> {
+    node.get_path(path)?.as_bool()
+}
+
+fn texts<'a>(node: &'a Node, path: &[&str]) -> impl Iterator<Item = &'a str> + use<'a> {
+    node.get_path(path).map_or(&[][..], Node::items).iter().filter_map(Node::text)
+}
+
+fn argo_option<'a>(mut options: impl Iterator<Item = &'a str>, occasion: Occasion) -> Option<&'a str> {
+    let prefix = if occasion == Occasion::Pruning { "Prune=" } else { "Delete=" };
+    options.find(|option| matches!(option.strip_prefix(prefix), Some("false" | "confirm")))
+}
+
+/// Why the object itself is spared by a unit of this kind. Where the tool is not known, the mark of any counts.
+pub fn mark_to_keep(object: &Object, kind: UnitKind, occasion: Occasion, sources: &Sources) -> Option<String> {
+    let of_flux = || {
+        let (key, value) = FLUX_MARKS.iter().find(|(key, value)| marked(&object.node, key, value))?;
+        Some(format!("it is marked `{key}: {value}`"))
+    };
+    let of_argo = |occasion| {
+        let option = argo_option(object.annotation(ARGO_OPTIONS)?.split(',').map(str::trim), occasion)?;
+        Some(format!("it is marked `{option}`"))
+    };
+    let of_helm = || {
+        let is_kept = object.annotation(HELM_POLICY).is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"));
+        is_kept.then(|| format!("it is marked `{HELM_POLICY}: keep`"))
+    };
+    let as_hook = || is_hook(&object.node).then(|| "it is a hook, which is not pruned".to_owned());
+    let is_definition = object.kind == "CustomResourceDefinition";
+    if object.is("", "Namespace") && ["default", "kube-system", "kube-public"].contains(&object.name.as_str()) {
+        return Some("the server does not delete this Namespace".into());
+    }
+    match kind {
+        UnitKind::Flux => of_flux(),
+        UnitKind::Argo if occasion == Occasion::Pruning => of_argo(occasion).or_else(as_hook),
+        UnitKind::Argo if is_definition => Some("Argo CD deletes no CRD with an Application".into()),
+        UnitKind::Argo => of_argo(occasion).or_else(of_helm),
+        UnitKind::Folder | UnitKind::Listed | UnitKind::Kustomization | UnitKind::Stdin => {
+            of_flux().or_else(|| of_argo(Occasion::Pruning)).or_else(|| of_argo(Occasion::Teardown)).or_else(of_helm)
+        }
+        _ if sources.file(object.node.span().file).trail().is_none() => Some("Helm deletes nothing of `crds`".into()),
+        UnitKind::Chart => of_helm().or_else(as_hook).or_else(|| of_argo(Occasion::Pruning)),
+        _ => of_helm().or_else(as_hook),
+    }
+}
+
+/// Why an entry point deletes none of its objects. `set` is the ApplicationSet that makes it.
+pub fn setting_to_keep(entry_point: &Node, set: Option<&Node>, occasion: Occasion) -> Option<String> {
+    let (kind, spec) = (entry_point.get_str("kind")?, entry_point.get("spec")?);
+    let is_teardown = occasion == Occasion::Teardown;
+    let setting = match kind {
+        "Kustomization" | "HelmRelease" if is_teardown && flag(spec, &["suspend"]) == Some(true) => "is suspended",
+        "Kustomization" => match text(spec, &["deletionPolicy"]).filter(|_| is_teardown) {
+            Some("Orphan") => "has `deletionPolicy: Orphan`",
+            Some("Delete" | "WaitForTermination") => return None,
+            _ if flag(spec, &["prune"]) == Some(true) => return None,
+            _ => "does not prune",
+        },
+        "Application" => match argo_option(texts(spec, &["syncPolicy", "syncOptions"]), occasion) {
+            Some(option) => return Some(format!("its Application has `{option}`")),
+            None if is_teardown => return reason_not_to_cascade(entry_point, set).map(str::to_owned),
+            None if flag(spec, &["syncPolicy", "automated", "prune"]) == Some(true)
+                && flag(spec, &["syncPolicy", "automated", "enabled"]) != Some(false) =>
+            {
+                return None;
+            }
+            None => "does not prune by itself",
+        },
+        _ => return None,
+    };
+    Some(format!("its {kind} {setting}"))
+}
+
+fn reason_not_to_cascade(application: &Node, set: Option<&Node>) -> Option<&'static str> {
+    let has_finalizer = texts(application, &["metadata", "finalizers"]).any(|name| name.starts_with(ARGO_FINALIZER));
+    match set {
+        _ if has_finalizer => None,
+        None => Some("its Application has no finalizer that deletes resources"),
+        Some(set) => (flag(set, &["spec", "syncPolicy", "preserveResourcesOnDeletion"]) == Some(true))
+            .then_some("its ApplicationSet has `preserveResourcesOnDeletion`"),
+    }
+}
+
+pub fn deletes_applications(set: &Node) -> bool {
+    !matches!(text(set, &["spec", "syncPolicy", "applicationsSync"]), Some("create-only" | "create-update"))
+}
+
+pub fn refuses_to_empty(entry_point: &Node) -> bool {
+    entry_point.get_str("kind") == Some("Application")
+        && flag(entry_point, &["spec", "syncPolicy", "automated", "allowEmpty"]) != Some(true)
+}
+
+/// helm-controller uninstalls a release before it installs one with another of these.
+pub fn release_target(release: &Node) -> [(&'static str, String); 3] {
+    let own = |key| text(release, &["metadata", key]).unwrap_or_default();
+    let given = |key| text(release, &["spec", key]);
+    let name = match (given("releaseName"), given("targetNamespace")) {
+        (Some(name), _) => name.to_owned(),
+        (None, Some(namespace)) => format!("{namespace}-{}", own("name")),
+        (None, None) => own("name").to_owned(),
+    };
+    let namespace = |key| given(key).filter(|name| *name != own("namespace")).unwrap_or_default().to_owned();
+    [("namespace", namespace("targetNamespace")), ("storage namespace", namespace("storageNamespace")), ("name", name)]
+}

@@ -1,0 +1,60 @@
+//! Prose with names in it, and the joining of what happens alike in several places.
+
+use std::hash::Hash;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::engine::{Change, Site};
+use crate::support::wording::{clip, listed};
+
+/// Text from the repository stands between these, so that each format can keep it from being read as its own.
+const NAME_MARK: char = '\0';
+
+pub struct Sentence(pub(super) String);
+
+impl Sentence {
+    /// Each part, with whether it is a name. A part that is none may still quote one between backticks.
+    pub fn parts(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.0.split(NAME_MARK).enumerate().map(|(position, part)| (part, position % 2 == 1))
+    }
+}
+
+pub fn name(text: impl ToString) -> String {
+    format!("{NAME_MARK}{}{NAME_MARK}", words(&text.to_string()))
+}
+
+/// For words of kubeseer's that quote the repository.
+pub fn words(text: &str) -> String {
+    let mut text = text.replace(NAME_MARK, "\u{FFFD}");
+    clip(&mut text);
+    text
+}
+
+/// " in a and b of production".
+pub fn places(sites: &[&Site], change: &Change) -> String {
+    let units = distinct(sites.iter().map(|site| &site.unit));
+    let mut clusters = distinct(sites.iter().flat_map(|site| &site.clusters));
+    let is_named = |cluster: &str| units.iter().all(|unit| *unit == cluster || unit.ends_with(&format!("({cluster})")));
+    clusters.retain(|cluster| change.has_several_clusters && !is_named(cluster));
+    let clusters =
+        if clusters.is_empty() { String::new() } else { format!(" of {}", listed(clusters.iter().map(name))) };
+    format!(" in {}{clusters}", listed(units.iter().map(name)))
+}
+
+pub fn distinct<T: Hash + Eq + Copy>(all: impl Iterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::default();
+    all.filter(|one| seen.insert(*one)).collect()
+}
+
+/// In the order in which each key first comes.
+pub fn grouped<K: Hash + Eq + Clone, T>(entries: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
+    let (mut groups, mut positions) = (Vec::new(), HashMap::default());
+    for (key, entry) in entries {
+        let position = *positions.entry(key.clone()).or_insert(groups.len());
+        if position == groups.len() {
+            groups.push((key, Vec::new()));
+        }
+        groups[position].1.push(entry);
+    }
+    groups
+}

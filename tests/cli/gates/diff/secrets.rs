@@ -1,0 +1,78 @@
+use super::*;
+
+const SECRET: &str = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData:\n  word: sesameOne\n";
+
+/// As each file that holds the value is changed, added and removed.
+fn assert_never_shown(project: &Project, file: &str) {
+    let assert_hidden = |step: &str| {
+        for format in ["text", "markdown", "json"] {
+            let run = project.diff(format);
+            let output = [run.stdout, run.stderr].concat();
+            let is_shown = ["sesame", "c2VzYW1l"].iter().any(|start| output.contains(start));
+            assert!(run.status < 2 && !is_shown, "{file} {step}: {output}");
+        }
+    };
+    project.edit(file, "sesameOne", "sesameTwo");
+    assert!(project.diff("text").stdout.contains("<hidden>"), "{}", project.diff("text").stdout);
+    assert_hidden("changed");
+    project.commit();
+    project.remove(file);
+    assert_hidden("removed");
+    project.remove("clusters/prod/web.yaml");
+    project.commit();
+    project.git(&["checkout", "--quiet", "HEAD~", "--", "."]);
+    assert_hidden("added");
+}
+
+#[test]
+fn a_secret_shows_its_keys() {
+    let project = Project::branched(&[("secret.yaml", &format!("{SECRET}  same: a\n  gone: b\n"))]);
+    project.write("secret.yaml", format!("{}  same: a\n  come: c\n", SECRET.replace("One", "Two")));
+    let expected = "@@ stringData.come @@\n+ <hidden>\n@@ stringData.gone @@\n- <hidden>\n\
+        @@ stringData.word @@\n- <hidden>\n+ <hidden>\n";
+    project.diff("text").assert(0, expected);
+}
+
+#[test]
+fn no_view_shows_a_secret_or_a_password() {
+    let texts = [
+        SECRET.to_owned(),
+        format!("{DEPLOYMENT}          env: [{{value: sesameOne, name: DB_PASSWORD}}]\n"),
+        format!("{DEPLOYMENT}          env: [{{name: DB, value: 'postgres://app:sesameOne@db/app'}}]\n"),
+        format!("{DEPLOYMENT}          args: [--password, sesameOne]\n"),
+        format!("{DEPLOYMENT}          args: [--api-key=sesameOne]\n"),
+        format!("{SETTINGS}  file: |\n    user=app\n    password=sesameOne\n"),
+        format!("{SETTINGS}  file: \"user=app\\npassword=sesameOne\\n\"\n"),
+        format!("{RELEASE}  values: {{secrets: {{login: {{word: sesameOne}}}}}}\n"),
+        format!("{RELEASE}  values: {{extra: [{{kind: Secret, data: {{word: sesameOne}}}}]}}\n"),
+    ];
+    for text in texts {
+        assert_never_shown(&fleet(&["prod"], "prune: true", &[("apps/web/a.yaml", &text)]), "apps/web/a.yaml");
+    }
+}
+
+#[test]
+fn nor_where_flux_or_a_chart_carries_it() {
+    let template = format!("{SETTINGS}  plain: a-{{{{ .Values.word }}}}\n  coded: {{{{ .Values.word | b64enc }}}}\n");
+    let variables = SECRET.replace("name: login", "name: login, namespace: flux-system");
+    let settings = "prune: true, postBuild: {substituteFrom: [{kind: Secret, name: login}]}";
+    let users = [format!("{SETTINGS}  plain: a-${{word}}\n"), format!("{RELEASE}  values: {{word: '${{word}}'}}\n")];
+    for user in users {
+        let project =
+            fleet(&["prod"], settings, &[("clusters/prod/login.yaml", &variables), ("apps/web/a.yaml", &user)]);
+        project.shelve_chart("1.0.0", &[("templates/settings.yaml", &template)]);
+        assert_never_shown(&project, "clusters/prod/login.yaml");
+    }
+
+    let release =
+        format!("{RELEASE}  valuesFrom: [{{kind: Secret, name: login, valuesKey: word, targetPath: word}}]\n");
+    let project = fleet(&["prod"], "prune: true", &[("apps/web/login.yaml", SECRET), ("apps/web/a.yaml", &release)]);
+    project.shelve_chart("1.0.0", &[("templates/settings.yaml", &template)]);
+    assert_never_shown(&project, "apps/web/login.yaml");
+
+    let release = format!("{RELEASE}  values: {{word: sesameOne}}\n");
+    let project = fleet(&["prod"], "prune: true", &[("apps/web/a.yaml", &release)]);
+    let secret = SECRET.replace("sesameOne", "{{ .Values.word }}");
+    project.shelve_chart("1.0.0", &[("templates/settings.yaml", &template), ("templates/secret.yaml", &secret)]);
+    assert_never_shown(&project, "apps/web/a.yaml");
+}
