@@ -181,9 +181,19 @@ fn defaults(group: &str, kind: &str) -> Option<(Defaults, Option<&'static str>)>
             None,
         ),
         ("networking.k8s.io", "Ingress") => (&[("ingressClassName", UNKNOWN)], None),
+        ("networking.k8s.io", "NetworkPolicy") => (
+            &[
+                ("podSelector", "{}"),
+                ("policyTypes", UNKNOWN),
+                ("ingress.ports.protocol", "TCP"),
+                ("egress.ports.protocol", "TCP"),
+            ],
+            None,
+        ),
         ("", "ConfigMap" | "Namespace" | "ResourceQuota" | "Secret" | "ServiceAccount")
         | ("policy", "PodDisruptionBudget")
-        | ("rbac.authorization.k8s.io", "ClusterRole" | "Role") => (&[], None),
+        | ("rbac.authorization.k8s.io", "ClusterRole" | "ClusterRoleBinding" | "Role" | "RoleBinding")
+        | ("storage.k8s.io", "StorageClass") => (&[], None),
         _ => return None,
     })
 }
@@ -201,6 +211,10 @@ pub fn as_stored(node: &Node, resource: &Resource) -> Node {
     match resource.kind() {
         "Job" => default_job(&mut stored),
         "Secret" => default_secret(&mut stored),
+        "ClusterRoleBinding" | "RoleBinding" => {
+            fill(&mut stored, &[("roleRef.apiGroup", "rbac.authorization.k8s.io"), ("subjects.apiGroup", UNKNOWN)]);
+        }
+        "StorageClass" => fill(&mut stored, &[("reclaimPolicy", "Delete"), ("volumeBindingMode", "Immediate")]),
         // Go does not leave out this field when it is empty.
         "ClusterRole" | "Role" if stored.get("rules").is_none() => {
             let null = Node::Scalar { span: node.span(), kind: ScalarKind::Null, plain: true, text: SENT_NULL.into() };

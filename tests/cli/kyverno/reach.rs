@@ -170,3 +170,33 @@ fn a_policy_of_the_same_cluster_counts() {
     let denials: Vec<_> = found.iter().filter(|finding| finding["rule"] == "policy-denial").collect();
     assert_eq!(denials.iter().map(|denial| text(denial, "severity")).collect::<Vec<_>>(), ["error"]);
 }
+
+#[test]
+fn a_patch_that_mends_the_object_clears_it() {
+    let limited = "validate: {pattern: {spec: {containers: [{resources: {limits: {cpu: '?*'}}}]}}}";
+    let with = |validate: &str, mutate: &str| {
+        let mutating = policy(&format!("{PODS}, mutate: {{{mutate}}}")).replace("{name: p}", "{name: m}");
+        verdicts(&(policy(&format!("{PODS}, {validate}")) + &mutating))
+    };
+    let merge = |picks| {
+        format!("patchStrategicMerge: {{spec: {{containers: [{{{picks}, resources: {{limits: {{+(cpu): 1}}}}}}]}}}}")
+    };
+    assert_eq!(with(limited, &merge("(name): '*'")), NONE);
+    assert_eq!(with(limited, &merge("(name): web")), ["warning admission 13"]);
+    let each =
+        format!("foreach: [{{list: 'request.object.spec.containers[]', {}}}]", merge("name: '{{ element.name }}'"));
+    assert_eq!(with(limited, &each), NONE);
+    let unprivileged =
+        "patchStrategicMerge: {spec: {containers: [{(name): '*', securityContext: {privileged: false}}]}}";
+    assert_eq!(with("validate: {podSecurity: {level: baseline}}", unprivileged), NONE);
+
+    let of_deployments = "match: {resources: {kinds: [Deployment]}}";
+    let labelled =
+        policy(&format!("{of_deployments}, validate: {{pattern: {{metadata: {{labels: {{a/team: '?*'}}}}}}}}"));
+    let adding = |key| {
+        let patch = format!("mutate: {{patchesJson6902: '[{{op: add, path: /metadata/labels/{key}, value: x}}]'}}");
+        verdicts(&(policy(&format!("{of_deployments}, {patch}")).replace("{name: p}", "{name: m}") + &labelled))
+    };
+    assert_eq!(adding("a~1team"), NONE);
+    assert_eq!(adding("owner"), ["error admission 3"]);
+}

@@ -1,5 +1,6 @@
 //! Kyverno's policies: `ClusterPolicy` and `Policy`, and the kinds that are written in CEL.
 
+mod actions;
 mod autogen;
 mod cel_library;
 mod conditions;
@@ -12,11 +13,13 @@ mod matching;
 mod mutations;
 mod names;
 mod operators;
+mod patches;
 mod pattern;
 mod pod_security;
 mod policies;
 mod settings;
 mod subject;
+mod trial;
 mod validate;
 mod values;
 mod variables;

@@ -1,6 +1,6 @@
 //! Whether a mutating rule may change a field that a validating one judges.
 
-use super::jmespath::{Queries, parse_document};
+use super::jmespath::parse_document;
 use super::pattern::{Anchor, anchor_of};
 use super::policies::{Form, Purpose, in_force};
 use super::subject::Subject;
@@ -28,18 +28,15 @@ const POD_SECURITY_FIELDS: &str = "securityContext, hostNetwork, hostPID, hostIP
 /// A policy that may change what `rule` reads of the request, which is a part of any validating policy.
 pub fn mutator<'a>(rule: &Node, request: &Request<'a>, inputs: &Inputs, unit: &Index<'a>) -> Option<&'a Object> {
     let policies = in_force(unit)?;
-    let (node, old) = (&inputs.object.node, inputs.old.as_ref().map(|old| &old.node));
-    let subject =
-        Subject { request, unit, inputs, node, old, queries: unit.world.memo(Queries::default), registry: "" };
+    let subject = Subject::new(request, inputs, unit, "");
     let may_change = |form: &Form| {
         form.rule.purpose != Purpose::Validate
             && changes(form).is_none_or(|paths| paths.iter().any(|path| is_read(path, rule)))
             && form.applies(&subject) != Ok(false)
     };
-    let mut forms = policies.forms(request);
     // What changes a controller's template changes its Pods.
     let of_controller = request.pod_of.and_then(|workload| Request::of(workload.object, unit));
-    let direct = forms.drain(..).find(may_change);
+    let direct = policies.forms(request).into_iter().find(may_change);
     let inherited = || {
         let request = of_controller.as_ref()?;
         let is_relevant = |form: &Form| {

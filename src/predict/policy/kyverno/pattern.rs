@@ -64,8 +64,11 @@ fn has_anchor(pattern: &Node, is_wanted: fn(Anchor) -> bool) -> bool {
 }
 
 fn may_skip(entry: &Entry) -> bool {
-    let is_conditional = |anchor| matches!(anchor, Anchor::Condition | Anchor::Global);
-    is_conditional(anchor_of(entry.name()).0) || has_anchor(&entry.value, is_conditional)
+    matches!(anchor_of(entry.name()).0, Anchor::Condition | Anchor::Global) || is_conditional(&entry.value)
+}
+
+pub fn is_conditional(pattern: &Node) -> bool {
+    has_anchor(pattern, |anchor| matches!(anchor, Anchor::Condition | Anchor::Global))
 }
 
 /// Where the comparison stands.

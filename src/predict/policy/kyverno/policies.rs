@@ -12,7 +12,7 @@ use super::settings::Settings;
 use super::subject::Subject;
 use super::values::{all, items, matches, unknown};
 use crate::index::Index;
-use crate::model::{Object, ObjectId, Workload};
+use crate::model::{Object, ObjectId, Workload, has_placeholder};
 use crate::predict::policy::bindings::in_reach;
 use crate::predict::policy::request::Request;
 use crate::schema::cel::Outcome;
@@ -46,6 +46,8 @@ pub struct Rule {
     pub written: Node,
     /// Those of a policy in CEL.
     pub constraints: Option<MatchResources>,
+    /// That of a namespaced policy, if it is known.
+    namespace: Option<EcoString>,
     controllers: Vec<&'static str>,
     /// For a CronJob, and for the other controllers.
     generated: [OnceLock<Node>; 2],
@@ -122,6 +124,7 @@ impl Policies {
             let (written, generated) = (written.clone(), Default::default());
             self.rules.push(Rule {
                 policy: policy.id,
+                namespace: reach_of(policy),
                 name,
                 purpose,
                 written,
@@ -143,6 +146,7 @@ impl Policies {
             let (written, controllers, generated) = (spec.clone(), autogen::of_cel(spec), Default::default());
             self.rules.push(Rule {
                 policy: policy.id,
+                namespace: reach_of(policy),
                 name: EcoString::new(),
                 purpose,
                 written,
@@ -159,8 +163,12 @@ impl Policies {
             [self.by_kind.get(request.kind()).map_or(&[][..], Vec::as_slice), &self.of_any_kind].concat();
         positions.sort_unstable();
         positions.dedup();
+        let namespace = request.object.namespace().filter(|name| !has_placeholder(name));
         let mut forms = Vec::new();
         for rule in positions.into_iter().map(|position| &self.rules[position]) {
+            if rule.namespace.as_deref().zip(namespace).is_some_and(|(own, other)| own != other) {
+                continue;
+            }
             let is_of_kind = match &rule.constraints {
                 Some(constraints) => request.matches_any(&constraints.resource_rules),
                 None => {
@@ -173,6 +181,14 @@ impl Policies {
         }
         forms
     }
+}
+
+fn is_namespaced(policy: &Object) -> bool {
+    policy.kind == "Policy" || policy.kind.starts_with("Namespaced")
+}
+
+fn reach_of(policy: &Object) -> Option<EcoString> {
+    policy.namespace.clone().filter(|name| is_namespaced(policy) && !has_placeholder(name))
 }
 
 impl Rule {
@@ -200,9 +216,8 @@ impl Form<'_> {
     /// Whether its `match`, its `exclude` and its policy's namespace take the subject.
     pub fn applies(&self, subject: &Subject) -> Outcome<bool> {
         let (request, policy) = (subject.request, subject.unit.object(self.rule.policy));
-        let is_namespaced = policy.kind == "Policy" || policy.kind.starts_with("Namespaced");
         let is_in_reach = match (policy.namespace(), request.object.namespace()) {
-            _ if !is_namespaced => Ok(true),
+            _ if !is_namespaced(policy) => Ok(true),
             _ if !request.is_namespaced => Ok(false),
             (None, None) if policy.shares_unit_with(request.object) => Ok(true),
             (Some(own), Some(other)) => matches(own, other),

@@ -13,7 +13,7 @@ const DEFAULT_FILTERS: &str = "[*/*,kube-system,*] [*/*,kube-public,*] [*/*,kube
     [Event,*,*] [Node,*,*] [APIService,*,*] [Binding,*,*] [ReplicaSet,*,*] \
     [ClusterRole,*,kyverno:*] [ClusterRoleBinding,*,kyverno:*]";
 /// The values of that chart that take requests away from policies.
-const EXEMPTING_VALUES: [&str; 9] = [
+const EXEMPTING_VALUES: [&str; 8] = [
     "resourceFilters",
     "webhooks",
     "matchConditions",
@@ -21,7 +21,6 @@ const EXEMPTING_VALUES: [&str; 9] = [
     "excludeGroups",
     "excludeRoles",
     "excludeClusterRoles",
-    "forceFailurePolicyIgnore",
     "defaultRegistry",
 ];
 
@@ -44,7 +43,7 @@ impl Settings {
             serde_json::from_str(setting("webhooks")).ok().map(|json| Node::from_json(&json, map.node.span()));
         let exempts_requests = ["excludeUsernames", "excludeRoles", "excludeClusterRoles", "matchConditions"]
             .iter()
-            .any(|name| !matches!(setting(name), "" | "[]"))
+            .any(|name| !matches!(setting(name), "" | "[]") && !is_only_inclusions(setting(name)))
             || !matches!(setting("excludeGroups"), "" | "system:nodes");
         Self {
             filters: filters(setting("resourceFilters")),
@@ -96,6 +95,11 @@ impl Settings {
         };
         all([Ok(!is_filtered), is_in_namespace, selector("objectSelector").map_or(Ok(true), has_labels)])
     }
+}
+
+/// A name after `!` is one that is not excluded.
+fn is_only_inclusions(names: &str) -> bool {
+    names.split(',').all(|name| name.trim().starts_with('!'))
 }
 
 fn filters(text: &str) -> Vec<[String; 3]> {

@@ -2,6 +2,7 @@
 
 use super::jmespath::Queries;
 use crate::index::Index;
+use crate::model::Object;
 use crate::predict::policy::request::{Inputs, Request};
 use crate::yaml::Node;
 
@@ -10,22 +11,30 @@ pub struct Subject<'s, 'a> {
     pub request: &'s Request<'a>,
     pub unit: &'s Index<'a>,
     pub inputs: &'s Inputs,
-    /// The object. To tell whether it broke a rule before, the old one stands in.
+    /// The object. The old one may stand in, or the mutated one.
     pub node: &'s Node,
+    /// What `node` was made from.
+    pub written: &'s Object,
     pub old: Option<&'s Node>,
     pub queries: &'s Queries,
     /// The registry of an image that names none.
     pub registry: &'s str,
 }
 
-impl Subject<'_, '_> {
+impl<'s, 'a> Subject<'s, 'a> {
+    pub fn new(request: &'s Request<'a>, inputs: &'s Inputs, unit: &'s Index<'a>, registry: &'s str) -> Self {
+        let (node, old) = (&inputs.object.node, inputs.old.as_ref().map(|old| &old.node));
+        let (written, queries) = (request.object, unit.world.memo(Queries::default));
+        Self { request, unit, inputs, node, written, old, queries, registry }
+    }
+
     pub fn operation(&self) -> &'static str {
         if self.old.is_some() { "UPDATE" } else { "CREATE" }
     }
 
     /// The creation of the object as it was.
     pub fn before(self) -> Option<Self> {
-        Some(Self { node: self.old?, old: None, ..self })
+        Some(Self { node: self.old?, written: self.request.old?, old: None, ..self })
     }
 
     /// That of a controller's Pod is known only by its start.

@@ -6,6 +6,7 @@ use crate::model::has_placeholder;
 use crate::predict::policy::kyverno::{self, Denial, Doubt, Hearing, Infringement, Ruling};
 use crate::predict::policy::request::{Inputs, Request};
 use crate::predict::policy::webhook;
+use crate::render::Cause;
 use crate::rules::controller::standards::{Level, violations};
 use crate::rules::prelude::*;
 use crate::schema::is_same;
@@ -70,7 +71,20 @@ pub fn report<'a>(hearing: Hearing, request: &Request<'a>, inputs: &Inputs, unit
     }
     // kubectl sends nothing for an object that has not changed.
     let is_unchanged = request.old.is_some_and(|old| is_same(&old.node, &object.node));
-    if breach.doubt.is_some() || is_unchanged || object.namespace().is_some_and(has_placeholder) {
+    // Flux applies its bootstrap before there is a Kyverno.
+    let is_earlier = !is_of_pod
+        && unit.unit_of(object).deployer.is_bootstrap
+        && policy.id.origin == object.id.origin
+        && !policy.shares_unit_with(object);
+    // Values that could not be read may soften a chart's policy, or exclude from it.
+    let may_differ =
+        unit.world.unit_of(policy).is_some_and(|home| home.gaps.iter().any(|gap| gap.cause == Cause::UnreadValues));
+    if breach.doubt.is_some()
+        || is_unchanged
+        || is_earlier
+        || may_differ
+        || object.namespace().is_some_and(has_placeholder)
+    {
         finding.at_most(Severity::Warning);
     }
     if let Some(mutator) = kyverno::mutator(rule, request, inputs, unit).or_else(|| webhook::mutator(request, unit)) {
