@@ -121,6 +121,7 @@ fn defaults(group: &str, kind: &str) -> Option<(Defaults, Option<&'static str>)>
             TEMPLATE,
         ),
         ("apps", "ReplicaSet") => (&[("replicas", "1")], TEMPLATE),
+        ("", "ReplicationController") => (&[("replicas", "1"), ("selector", UNKNOWN)], TEMPLATE),
         ("batch", "Job") => (
             &[
                 ("parallelism", "1"),
@@ -214,6 +215,7 @@ pub fn as_stored(node: &Node, resource: &Resource) -> Node {
         "ClusterRoleBinding" | "RoleBinding" => {
             fill(&mut stored, &[("roleRef.apiGroup", "rbac.authorization.k8s.io"), ("subjects.apiGroup", UNKNOWN)]);
         }
+        "ReplicationController" => fill(&mut stored, &[("metadata.labels", UNKNOWN)]),
         "StorageClass" => fill(&mut stored, &[("reclaimPolicy", "Delete"), ("volumeBindingMode", "Immediate")]),
         // Go does not leave out this field when it is empty.
         "ClusterRole" | "Role" if stored.get("rules").is_none() => {

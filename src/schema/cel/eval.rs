@@ -281,14 +281,23 @@ impl<'a> Evaluation<'a> {
         self.eval_with([(it.accu_var.as_str(), result)], &it.result)
     }
 
+    /// Kyverno checks no types beforehand, so an operand that is no boolean is an error of the evaluation.
+    fn truth(&mut self, operand: &'a IdedExpr) -> Outcome<bool> {
+        match self.eval(operand)? {
+            value if self.library.is_some() && (value.node().is_some() || value.as_str().is_some()) => {
+                Err(Failure::Error("it takes a value that is no boolean for one".into()))
+            }
+            value => value.as_bool(),
+        }
+    }
+
     /// The calls that do not evaluate all their arguments first.
     fn call(&mut self, call: &'a CallExpr) -> Outcome<Val<'a>> {
         match (call.func_name.as_str(), &call.args[..]) {
             (name @ (op::LOGICAL_AND | op::LOGICAL_OR), [left, right]) => {
                 let decisive = name == op::LOGICAL_OR;
-                let left = self.eval(left).and_then(|it| it.as_bool());
-                let right =
-                    if left == Ok(decisive) { Ok(decisive) } else { self.eval(right).and_then(|it| it.as_bool()) };
+                let left = self.truth(left);
+                let right = if left == Ok(decisive) { Ok(decisive) } else { self.truth(right) };
                 combine(decisive, left, right).map(Val::from)
             }
             (op::CONDITIONAL, [condition, then, otherwise]) => {

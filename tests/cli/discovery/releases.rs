@@ -318,3 +318,20 @@ fn a_chart_of_applications_is_followed_with_the_values_of_each_environment() {
     assert_eq!(app_of_apps("own:\n  memory: {{ size }}\n").findings(&[]), NONE);
     assert_eq!(faulty(&app_of_apps("own:\n  image: ''\n"), &[]), NONE);
 }
+
+#[test]
+fn a_policy_that_a_chart_brings_judges_the_whole_cluster() {
+    let policy = "apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: p}\nspec:\n  \
+                  validationFailureAction: {{ .Values.action }}\n  rules:\n  - name: r\n    \
+                  match: {resources: {kinds: [ConfigMap]}}\n    validate: {pattern: {data: {level: '!debug'}}}\n";
+    let severities = |lines: &str| -> Vec<String> {
+        let project = cluster(lines, "");
+        project.write(".charts/web-1.2.0/templates/policy.yaml", policy);
+        project.write("apps/web/settings.yaml", object("v1", "ConfigMap", "settings", "data: {level: debug}"));
+        let found = project.diagnostics(&[&["--advice"], &CHARTS[..]].concat());
+        let denials = found.iter().filter(|finding| finding["rule"] == "policy-denial");
+        denials.map(|denial| denial["severity"].as_str().unwrap_or_default().to_owned()).collect()
+    };
+    assert_eq!(severities("  values: {action: Enforce}"), ["error"]);
+    assert_eq!(severities("  values: {action: Audit}"), ["note"]);
+}

@@ -41,6 +41,7 @@ fn kyvernos_functions_are_known_and_its_live_calls_are_not() {
                  && object.spec.absent.orValue(true)";
     assert_eq!(verdicts(&of_pods(holds, "")), NONE);
     assert!(verdicts(&of_pods(&format!("!({holds})"), ""))[0].starts_with("error admission"));
+    assert!(verdicts(&of_pods("true && object.spec", ""))[0].starts_with("error admission"));
     for live in
         ["resource.List('v1', 'pods', '').items.size() < 9", "http.Get('a').ok", "image.GetMetadata('a').digest != ''"]
     {

@@ -162,3 +162,24 @@ fn a_message_never_holds_a_value_of_a_secret() {
     assert_eq!(denials_in(&report).len(), 1);
     assert!(!report.to_string().to_lowercase().contains("sesame"), "{report}");
 }
+
+#[test]
+fn what_the_server_may_add_to_metadata_hides_no_other_key() {
+    let lacks = |key| {
+        let condition = format!("{{key: {key}, operator: AnyNotIn, value: '{{{{ keys(request.object.metadata) }}}}'}}");
+        verdicts(&policy(&format!(
+            "match: {{resources: {{kinds: [Deployment]}}}}, validate: {{deny: {{conditions: [{condition}]}}}}"
+        )))
+    };
+    assert_eq!(lacks("ownerReferences"), ["error admission 3"]);
+    assert_eq!(lacks("namespace"), NONE);
+    assert_eq!(lacks("uid"), ["unjudged"]);
+}
+
+#[test]
+fn a_rule_that_never_ends_is_an_error_of_its_own() {
+    let pattern = format!("validate: {{pattern: {{spec: '{{{{ request{} }}}}'}}}}", " | [@, @]".repeat(40));
+    let report = run(&policy(&format!("{PODS}, {pattern}")), DEPLOYMENT, &[]);
+    let errors = report["diagnostics"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "error");
+    assert_eq!(errors.map(|error| text(error, "rule")).collect::<Vec<_>>(), ["past-limit"]);
+}

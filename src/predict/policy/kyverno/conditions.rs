@@ -37,7 +37,6 @@ fn witness(condition: &Node, context: &mut Context) -> Outcome<Option<Witness>> 
     let earlier_reads = context.reads.len();
     let mut side = |name| condition.get(name).map_or(Ok(null(condition.span())), |side| substitute(side, context));
     let (key, value) = (side("key")?, side("value")?);
-    context.charge_tree(&key)?;
     context.charge(key.items().len().saturating_mul(value.items().len()) / 8)?;
     let operator = condition.get_str("operator").unwrap_or_default().to_ascii_lowercase();
     if !operators::holds(&key, &operator, &value)? {

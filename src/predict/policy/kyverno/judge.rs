@@ -105,7 +105,10 @@ impl<'j, 'a> Judge<'j, 'a> {
                     let settings = settings.undecided.map(|id| unit.object(id));
                     Ruling::Denied(Denial { severity: severity(form, policy, &subject), breach, settings })
                 }
-                Err(_) if trial.budget.passed.get() == Some(Limit::Steps) => Ruling::OutOfSteps,
+                Err(_) if trial.budget.passed.get() == Some(Limit::Steps) => {
+                    self.heard.push(rule);
+                    Ruling::OutOfSteps
+                }
                 Err(Failure::Unknown(reason) | Failure::Error(reason)) => Ruling::Unknown(reason),
             };
             rulings.push(Hearing { policy, rule_name: &rule.name, rule: &rule.written, ruling });

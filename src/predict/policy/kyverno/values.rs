@@ -109,14 +109,14 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
 
 /// Like [`wildcard`], for a text of which only the start may be known.
 pub fn matches(pattern: &str, text: &str) -> Outcome<bool> {
+    let head = known_prefix(pattern).unwrap_or(pattern).split(['*', '?']).next().unwrap_or_default();
     if is_unknown_text(pattern) {
-        return filled_later();
+        return if is_unknown_text(text) || text.starts_with(head) { filled_later() } else { Ok(false) };
     }
     let Some(prefix) = known_prefix(text) else { return Ok(wildcard(pattern, text)) };
     if !text.ends_with(UNKNOWN) && (pattern == "?*" || (pattern.ends_with('*') && wildcard(pattern, prefix))) {
         return Ok(true);
     }
-    let head = pattern.split(['*', '?']).next().unwrap_or_default();
     let may_match = head.starts_with(prefix) || (prefix.starts_with(head) && head.len() < pattern.len());
     if may_match { filled_later() } else { Ok(false) }
 }

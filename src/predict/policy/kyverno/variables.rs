@@ -76,7 +76,7 @@ fn with_variables(written: &Node, context: &mut Context) -> Outcome<Node> {
             is_shallow = query.starts_with('-');
             let value = search(query.trim_start_matches('-'), context)?;
             if range.len() == text.len() {
-                return Ok(value);
+                return context.charge_tree(&value).map(|()| value);
             }
             filled += &text[end..range.start];
             filled += &known(&value)?.as_str().map_or_else(|| context.json_of(&value), |text| Ok(text.into()))?;

@@ -75,7 +75,7 @@ impl<'c> Context<'c> {
 
     /// As JSON, unless a part is unknown.
     pub fn json_of(&self, value: &Node) -> Outcome<String> {
-        self.walk(value, 0, &|part| known(part).map(drop))?;
+        self.walk(value, 0, &|part| self.charge_bytes(known(part)?.text().map_or(0, str::len)))?;
         let mut json = value.to_json();
         json.sort_all_objects();
         Ok(json.to_string())
@@ -85,7 +85,7 @@ impl<'c> Context<'c> {
         if depth > limits::NESTING {
             return unknown("it builds a value that is nested too deeply");
         }
-        self.charge_bytes(value.text().map_or(0, str::len))?;
+        self.charge(1)?;
         visit(value)?;
         let mut children = value.items().iter().chain(value.entries().iter().map(|entry| &entry.value));
         children.try_for_each(|child| self.walk(child, depth + 1, visit))
