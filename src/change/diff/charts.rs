@@ -11,7 +11,7 @@ use crate::deploy::text;
 use crate::engine::Member;
 use crate::fleet::UnitKind;
 use crate::render::kustomize::KUSTOMIZATION_NAMES;
-use crate::render::{ChartVersion, Gap};
+use crate::render::{Cause, ChartVersion, Gap};
 use crate::schema::is_same;
 use crate::yaml::Node;
 
@@ -68,7 +68,11 @@ pub fn is_checksum(field: &Field) -> bool {
 pub fn unknown<'c, 'a>(comparison: &'c Comparison<'a>, differences: &[Difference]) -> Vec<(&'c Pair<'a>, &'a Gap)> {
     let gap_of =
         |pair: &Pair<'a>| [pair.new, pair.old].into_iter().flatten().find_map(|it| blind_spots(it.unit).next());
-    let mut blind: Vec<_> = comparison.pairs.iter().filter_map(|pair| Some((pair, gap_of(pair)?))).collect();
+    let mut blind: Vec<_> = comparison
+        .pairs
+        .iter()
+        .filter_map(|pair| Some((pair, gap_of(pair).or_else(|| unread_values(pair))?)))
+        .collect();
     if blind.is_empty() {
         return blind;
     }
@@ -76,6 +80,10 @@ pub fn unknown<'c, 'a>(comparison: &'c Comparison<'a>, differences: &[Difference
     let touch = Touch { comparison, differences, checked_files: files.map(AsRef::as_ref).collect() };
     blind.retain(|(pair, gap)| comparison.is_given(pair) && touch.reaches(pair, gap));
     blind
+}
+
+fn unread_values<'a>(pair: &Pair<'a>) -> Option<&'a Gap> {
+    pair.old.and(pair.new)?.unit.gaps.iter().find(|gap| gap.cause == Cause::UnreadValues)
 }
 
 struct Touch<'c, 'a, 'd> {
@@ -89,6 +97,9 @@ impl Touch<'_, '_, '_> {
         let Some((old, new)) = pair.old.zip(pair.new) else { return true };
         if !blind_spots(old.unit).map(|gap| &gap.reason).eq(blind_spots(new.unit).map(|gap| &gap.reason)) {
             return true;
+        }
+        if gap.cause == Cause::UnreadValues {
+            return new.unit.deployer.entry_point.as_ref().is_some_and(|release| self.changes_values_of(release, new));
         }
         if gap.is_made_later {
             let is_release = |it: &Difference| it.new.is_some_and(|object| object.kind.starts_with("Helm"));

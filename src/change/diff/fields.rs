@@ -15,6 +15,8 @@ use crate::yaml::{Entry, Node};
 const ITEM_KEYS: [&str; 8] = ["name", "mountPath", "containerPort", "port", "alert", "record", "host", "key"];
 /// Aligning takes the square of this, so longer sequences are compared by position.
 const MOST_ALIGNED: usize = 10_000;
+/// How a value of SOPS starts.
+const CIPHERTEXT: &str = "ENC[";
 
 #[derive(Clone, Copy)]
 pub enum Step<'a> {
@@ -53,8 +55,9 @@ impl<'a> Field<'a> {
 }
 
 pub fn between<'a>(old: &'a Object, new: &'a Object, sources: &Sources) -> Vec<Field<'a>> {
-    let mut walk = Walk { sources, path: Vec::new(), holders: Vec::new(), found: Vec::new() };
-    if !is_same(&old.node, &new.node) {
+    let is_encrypted = sources.text(new.node.span()).contains(CIPHERTEXT);
+    let mut walk = Walk { sources, is_encrypted, path: Vec::new(), holders: Vec::new(), found: Vec::new() };
+    if is_encrypted || !is_same(&old.node, &new.node) {
         walk.compare(Some(&old.node), Some(&new.node));
     }
     walk.found
@@ -82,6 +85,8 @@ pub fn aligned(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
 
 struct Walk<'a, 's> {
     sources: &'s Sources,
+    /// The trees then have one stand-in for all encrypted values, and only the files tell them apart.
+    is_encrypted: bool,
     path: Vec<Step<'a>>,
     holders: Vec<(&'a Node, &'a Node)>,
     found: Vec<Field<'a>>,
@@ -99,10 +104,16 @@ impl<'a> Walk<'a, '_> {
                 }
                 self.holders.pop();
             }
+            (Some(before), Some(after)) if self.has_other_ciphertext(before, after) => self.note(old, new),
             (Some(old), Some(new)) if is_same(old, new) || self.differ_only_by_chance(old, new) => {}
             (None, None) => {}
             _ => self.note(old, new),
         }
+    }
+
+    fn has_other_ciphertext(&self, old: &Node, new: &Node) -> bool {
+        let written = |node: &Node| self.sources.text(node.span()).trim_matches(['"', '\'']);
+        self.is_encrypted && written(new).starts_with(CIPHERTEXT) && written(old) != written(new)
     }
 
     fn differ_only_by_chance(&self, old: &Node, new: &Node) -> bool {
@@ -133,6 +144,11 @@ impl<'a> Walk<'a, '_> {
 
     fn compare_items(&mut self, old: &'a Node, new: &'a Node) {
         if is_same(old, new) {
+            if self.is_encrypted {
+                for (position, (old, new)) in old.items().iter().zip(new.items()).enumerate() {
+                    self.descend(Step::Position(position), Some(old), Some(new));
+                }
+            }
             return;
         }
         let tells_apart = |key: &str, list: &Node| {

@@ -201,6 +201,7 @@ fn a_base_that_an_overlay_takes_up_loses_nothing() {
 fn the_hook_and_a_rule_level_leave_it_out() {
     let project = fleet(&["prod"], "prune: true", &[(FILE, CLAIM)]);
     project.remove(FILE);
+    project.remove(".kubeseer.yaml");
     assert_eq!(project.findings(&["--pre-commit"]), NONE);
     project.write(".kubeseer.yaml", "rules: {data-deleted: off}\n");
     assert_eq!(losses(&project), NONE);

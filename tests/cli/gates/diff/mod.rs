@@ -157,7 +157,7 @@ fn a_bump_shows_its_versions_and_folds_what_follows_from_them() {
         0,
         "- Chart `web` `1.0.0` → `2.0.0` in `HelmRelease shop/web`\n- Image `example.com/web` `1.0` → `1.1`",
     );
-    comment.assert(0, "Following the version: `checksum/config` and `helm.sh/chart` on 2 objects\n");
+    comment.assert(0, "Following the version: `helm.sh/chart` and `checksum/config` on 2 objects\n");
     assert!(!comment.stdout.contains("web-2.0.0"), "{}", comment.stdout);
 }
 

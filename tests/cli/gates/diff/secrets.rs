@@ -34,6 +34,16 @@ fn a_secret_shows_its_keys() {
 }
 
 #[test]
+fn an_encrypted_secret_shows_its_keys_too() {
+    let cipher = |data: &str| format!("ENC[AES256_GCM,data:{data},iv:AAAA,tag:AAAA,type:str]");
+    let secret = SECRET.replace("sesameOne", &cipher("BBBB"));
+    let secret = format!("{secret}  same: {}\nsops: {{version: 3.9.0}}\n", cipher("CCCC"));
+    let project = Project::branched(&[("secret.yaml", &secret)]);
+    project.edit("secret.yaml", "BBBB", "DDDD");
+    assert_eq!(paths(&project.changed("Secret")), ["stringData.word"]);
+}
+
+#[test]
 fn no_view_shows_a_secret_or_a_password() {
     let texts = [
         SECRET.to_owned(),

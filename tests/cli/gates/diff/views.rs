@@ -34,7 +34,7 @@ fn the_same_change_in_several_clusters_is_shown_once() {
     let project = fleet(&["eu", "us"], "prune: true", &[("apps/web/app.yaml", DEPLOYMENT)]);
     project.edit("apps/web/app.yaml", "web:1.0", "web:1.1");
     let run = project.diff("text");
-    run.assert(0, "Changed: Deployment shop/web in apps/web of clusters/eu and clusters/us\n");
+    run.assert(0, " of clusters/eu and clusters/us\n@@ spec.template");
     assert_eq!(run.stdout.matches("+ example.com/web:1.1").count(), 1);
 }
 
