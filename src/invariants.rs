@@ -114,7 +114,7 @@ fn check_files(files: &[(&str, &[u8])], cluster: Option<&str>) {
             "{diagnostic:?}"
         );
     }
-    report::write(&outcome, Format::Text, None, Style::default(), &mut std::io::sink())
+    report::write(&outcome, None, Format::Text, None, Style::default(), &mut std::io::sink())
         .expect("a report for every finding");
 }
 

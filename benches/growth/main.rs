@@ -1,4 +1,5 @@
 //! Times each shape at two sizes, a factor of ten apart: `cargo bench --bench growth [WORD]`.
+//! `FORMAT=html` times that report.
 
 mod shapes;
 
@@ -18,7 +19,7 @@ fn least_ms(shape: Shape, size: usize) -> Result<f64, Box<dyn Error>> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_kubeseer"));
     command
         .current_dir(folder.path())
-        .args(["check", "--format", "concise"])
+        .args(["check", "--format", &std::env::var("FORMAT").unwrap_or("concise".into())])
         .args(project.options())
         .env("RAYON_NUM_THREADS", "1");
     command.stdout(Stdio::null()).stderr(Stdio::null());

@@ -58,7 +58,18 @@ fn nothing_to_check(inputs: &Inputs, tree: &FileTree, options: &Options) -> Erro
 
 /// With a `base`, only what is new since then is reported.
 pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Options) -> Result<Outcome, Error> {
-    let mut sources = Sources::default();
+    let (outcome, inputs) = check_keeping_inputs(Sources::default(), filesystem, base, options)?;
+    workers::discard(inputs);
+    Ok(outcome)
+}
+
+/// Also returns what the rules ran on, for a caller with further questions.
+pub fn check_keeping_inputs(
+    mut sources: Sources,
+    filesystem: &dyn FileSystem,
+    base: Option<&Base>,
+    options: &Options,
+) -> Result<(Outcome, Inputs), Error> {
     let earlier = base.map(|base| Earlier::read(base, &mut sources)).transpose()?;
     let working_directory = options.absolute_working_directory()?;
     let tree = FileTree::new(&sources, filesystem, &working_directory);
@@ -87,8 +98,10 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
     let (is_listed, gone_from_baseline) = baseline.map(|it| it.compare(&records, &coverage, &tree)).unwrap_or_default();
     let comparison = earlier.map(|earlier| {
         let mut without_updates = || {
-            inputs.previous = None;
-            diagnose(&inputs, &tree, options).diagnostics
+            let previous = inputs.previous.take();
+            let diagnostics = diagnose(&inputs, &tree, options).diagnostics;
+            inputs.previous = previous;
+            diagnostics
         };
         earlier.compare(&mut diagnostics, &records, &suppressed, &mut without_updates, &tree)
     });
@@ -129,6 +142,5 @@ pub fn check_in(filesystem: &dyn FileSystem, base: Option<&Base>, options: &Opti
         change,
         sources,
     };
-    workers::discard(inputs);
-    Ok(outcome)
+    Ok((outcome, inputs))
 }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::check::check_in;
+use super::check::check_keeping_inputs;
 use super::earlier::{Base, for_existing_files};
 use crate::config::Options;
-use crate::engine::Outcome;
+use crate::engine::{Inputs, Outcome};
 use crate::source::{Checkout, Disk, FileSystem, FileTree, Overlay, Repository, Snapshot, Sources, normalize};
-use crate::support::Error;
+use crate::support::{Error, workers};
 
 /// pre-commit sets this for `--from-ref`, and for a push.
 const FROM_REF: &str = "PRE_COMMIT_FROM_REF";
@@ -100,11 +100,19 @@ impl Gate {
 
     /// As the files would be after `edits`.
     pub fn check(&self, edits: &Overlay) -> Result<Outcome, Error> {
+        self.check_and_view(edits, &mut |_, _| {})
+    }
+
+    /// `view` gets to see what the rules ran on.
+    pub fn check_and_view(&self, edits: &Overlay, view: &mut dyn FnMut(&Inputs, &FileTree)) -> Result<Outcome, Error> {
         let files: &dyn FileSystem = self.files.as_ref().map_or(&Disk, |files| files);
-        let outcome = match edits.rewritten.is_empty() {
-            true => check_in(files, self.base.as_ref(), &self.options),
-            false => check_in(&edits.over(files), self.base.as_ref(), &self.options),
+        let mut check = |files: &dyn FileSystem| {
+            let (outcome, inputs) = check_keeping_inputs(Sources::default(), files, self.base.as_ref(), &self.options)?;
+            view(&inputs, &FileTree::new(&outcome.sources, files, &self.options.absolute_working_directory()?));
+            workers::discard(inputs);
+            Ok(outcome)
         };
+        let outcome = if edits.rewritten.is_empty() { check(files) } else { check(&edits.over(files)) };
         match self.files.as_ref().and_then(Snapshot::first_missing) {
             Some(path) => Err(Error::new(format!("this partial clone lacks the content of {}", path.display()))),
             None => outcome,

@@ -14,6 +14,7 @@ use crate::report::{self, Format, Style, printable};
 use crate::source::{FileSystem, Overlay};
 use crate::support::Error;
 use crate::support::wording::{counted, listed};
+use crate::trace::Overview;
 
 const REPORT: &str = "Report";
 const OLD_FAULTS: &str = "Only new findings";
@@ -100,25 +101,25 @@ pub fn run(arguments: &Arguments) -> Result<bool, Error> {
     let options = &gate.options;
     if arguments.fix || arguments.diff {
         let mend = || fix::mend(options, arguments.unsafe_fixes, |edits| gate.check(edits));
-        return arguments.finish_fixing(&progress::during(mend)?);
+        return arguments.finish_fixing(&progress::during(mend)?, &gate);
     }
     // Someone may be typing.
-    let check = || gate.check(&Overlay::default());
-    let outcome = if arguments.reads_stdin() { check() } else { progress::during(check) }?;
+    let check = || arguments.check(&gate, &Overlay::default());
+    let checked = if arguments.reads_stdin() { check() } else { progress::during(check) }?;
     // The process is about to end, which frees thousands of texts at once.
-    let outcome = ManuallyDrop::new(outcome);
+    let (outcome, overview) = &*ManuallyDrop::new(checked);
     match &arguments.write_baseline {
         Some(path) => {
-            let recorded = engine::write_baseline(&outcome, path, options)?;
+            let recorded = engine::write_baseline(outcome, path, options)?;
             let name = path.to_string_lossy();
             output::complain(&format!("recorded {} in {}", counted(recorded.findings, "finding"), printable(&name)));
             if recorded.kept > 0 {
                 let kept = counted(recorded.kept, "earlier finding");
                 output::complain(&format!("kept {kept} in what this run left out or only partly checked"));
             }
-            if outcome.has_failed_itself() { arguments.report(&outcome) } else { Ok(true) }
+            if outcome.has_failed_itself() { arguments.report(outcome, overview.as_ref()) } else { Ok(true) }
         }
-        None => arguments.report(&outcome),
+        None => arguments.report(outcome, overview.as_ref()),
     }
 }
 
@@ -151,7 +152,16 @@ impl Arguments {
         }
     }
 
-    fn finish_fixing(&self, mended: &Mended) -> Result<bool, Error> {
+    /// Only the page shows more of the fleet than its findings.
+    fn check(&self, gate: &Gate, edits: &Overlay) -> Result<(Outcome, Option<Overview>), Error> {
+        let mut overview = None;
+        let outcome = gate.check_and_view(edits, &mut |inputs, tree| {
+            overview = (self.format == Format::Html).then(|| Overview::new(inputs, tree, &gate.options));
+        })?;
+        Ok((outcome, overview))
+    }
+
+    fn finish_fixing(&self, mended: &Mended, gate: &Gate) -> Result<bool, Error> {
         let extent = format!("{} in {}", counted(mended.edits, "edit"), counted(mended.files().len(), "file"));
         let extent = match mended.files_outside {
             0 => extent,
@@ -170,22 +180,26 @@ impl Arguments {
             return Ok((mended.edits == 0 || self.fail_on == Some(FailOn::Never)) && !mended.after.has_failed_itself());
         }
         self.destination(&mended.after)?;
+        let page = (self.format == Format::Html).then(|| self.check(gate, &mended.overlay)).transpose()?;
         mended.write()?;
         output::complain(&format!("made {extent}"));
-        self.report(&mended.after)
+        match &page {
+            Some((outcome, overview)) => self.report(outcome, overview.as_ref()),
+            None => self.report(&mended.after, None),
+        }
     }
 
     fn destination(&self, outcome: &Outcome) -> Result<Option<Destination>, Error> {
         self.output.as_deref().map(|path| Destination::new(path, outcome)).transpose()
     }
 
-    fn report(&self, outcome: &Outcome) -> Result<bool, Error> {
+    fn report(&self, outcome: &Outcome, overview: Option<&Overview>) -> Result<bool, Error> {
         let destination = self.destination(outcome)?;
         let shown = if self.output.is_some() { Format::Text } else { self.format };
-        output::print(|out| report::write(outcome, shown, self.max_findings, output::style(), out))?;
+        output::print(|out| report::write(outcome, overview, shown, self.max_findings, output::style(), out))?;
         if let Some(destination) = destination {
             let mut content = Vec::new();
-            report::write(outcome, self.format, self.max_findings, Style::default(), &mut content)
+            report::write(outcome, overview, self.format, self.max_findings, Style::default(), &mut content)
                 .map_err(|error| Error::new(format!("cannot make the report: {error}")))?;
             destination.write(&content)?;
         }

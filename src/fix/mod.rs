@@ -32,7 +32,7 @@ pub struct Mended {
     pub edits: usize,
     /// Those with a fix that were left alone, since they are not among the given paths.
     pub files_outside: usize,
-    overlay: Overlay,
+    pub overlay: Overlay,
 }
 
 pub struct Rewritten<'a> {

@@ -16,19 +16,21 @@ const MOST_LABELS: usize = 6;
 
 #[derive(Default)]
 pub struct Excerpts {
-    text: String,
-    pieces: Vec<Piece>,
+    pub text: String,
+    pub pieces: Vec<Piece>,
     pub labels: Vec<LabeledSpan>,
+    /// The position in `labels` of the finding's own place.
+    pub primary: usize,
 }
 
 /// Consecutive lines of one file.
-struct Piece {
-    name: String,
-    first_line: usize,
+pub struct Piece {
+    pub name: String,
+    pub first_line: usize,
     line_count: usize,
-    range: Range<usize>,
+    pub range: Range<usize>,
     /// What the header shows: the position of the piece's most telling label.
-    header: Position,
+    pub header: Position,
 }
 
 struct Label<'a> {
@@ -94,6 +96,9 @@ impl Excerpts {
         for label in labels {
             let [start, end] = [label.span.start, label.span.end].map(|at| offset + clean(at as usize).len());
             let text = label.text.map(|text| printable(text).into_owned());
+            if label.rank == 0 {
+                self.primary = self.labels.len();
+            }
             self.labels.push(LabeledSpan::new_with_span(text, start..end));
         }
         self.text.push_str(&clean(shown.end));

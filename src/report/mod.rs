@@ -7,6 +7,7 @@ mod excerpt;
 pub mod files;
 mod github;
 mod gitlab;
+mod html;
 mod json;
 mod junit;
 mod line_hash;
@@ -29,6 +30,7 @@ pub use printable::printable;
 
 use self::listing::Listing;
 use crate::engine::Outcome;
+use crate::trace::Overview;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -49,6 +51,8 @@ pub enum Format {
     Junit,
     /// A comment for a pull request
     Markdown,
+    /// One page for a browser: the stages of each workload, drawings, and the findings
+    Html,
 }
 
 impl Format {
@@ -61,7 +65,7 @@ impl Format {
     fn most_findings(self) -> usize {
         match self {
             Self::Text | Self::Markdown => 500,
-            Self::Concise | Self::Github => 2_000,
+            Self::Concise | Self::Github | Self::Html => 2_000,
             // GitHub keeps no more of an upload.
             Self::Sarif => 5_000,
             Self::Json | Self::Gitlab | Self::Junit => 10_000,
@@ -78,6 +82,7 @@ pub struct Style {
 /// `most` replaces the format's own bound on the number of findings.
 pub fn write(
     outcome: &Outcome,
+    overview: Option<&Overview>,
     format: Format,
     most: Option<usize>,
     style: Style,
@@ -92,6 +97,7 @@ pub fn write(
         Format::Sarif => sarif::write(&listing, out),
         Format::Github => github::write(&listing, out),
         Format::Gitlab => gitlab::write(&listing, out),
+        Format::Html => html::write(&listing, overview, out),
         Format::Junit => junit::write(&listing, out),
         Format::Markdown => markdown::write(listing, out),
     }

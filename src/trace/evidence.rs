@@ -1,5 +1,7 @@
 //! What the rules found and observed, by object.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -9,7 +11,7 @@ use crate::engine::{Inputs, Suppressions, cascade, finish, merge, run};
 use crate::index::{Index, World};
 use crate::model::{Object, ObjectId};
 use crate::rules::{Finding, Observation};
-use crate::source::FileTree;
+use crate::source::{FileId, FileTree};
 
 pub struct Evidence {
     pub secrets: Secrets,
@@ -18,7 +20,9 @@ pub struct Evidence {
     involving: HashMap<ObjectId, Vec<usize>>,
     observations: HashMap<ObjectId, Vec<Observation>>,
     /// What went wrong before there were objects.
-    of_reading: Vec<Diagnostic>,
+    pub of_reading: Vec<Diagnostic>,
+    /// The offset and the position of each of those.
+    places_of_reading: HashMap<FileId, BTreeSet<(u32, usize)>>,
 }
 
 pub struct Found {
@@ -96,9 +100,14 @@ impl Evidence {
         }
         let secrets = finish::make_printable(&mut diagnostics, inputs, world.sources, world.options);
         let of_rules = diagnostics.split_off(of_reading).into_iter().zip(involved);
+        let mut places_of_reading: HashMap<_, BTreeSet<_>> = HashMap::default();
+        for (position, span) in diagnostics.iter().map(Diagnostic::found_at).enumerate() {
+            places_of_reading.entry(span.file).or_default().insert((span.start, position));
+        }
 
         let mut evidence = Self {
             secrets,
+            places_of_reading,
             findings: of_rules.map(|(diagnostic, involved)| Found { diagnostic, involved }).collect(),
             involving: HashMap::default(),
             observations: HashMap::default(),
@@ -140,9 +149,9 @@ impl Evidence {
     /// Findings of the reader, such as a repeated key, that lie in the text of an object.
     pub fn in_text_of(&self, object: &Object) -> impl Iterator<Item = &Diagnostic> {
         let text = object.node.span();
-        self.of_reading
-            .iter()
-            .filter(move |it| it.found_at().file == text.file && text.range().contains(&it.found_at().range().start))
+        let places = self.places_of_reading.get(&text.file).map(|places| places.range((text.start, 0)..));
+        let within = places.into_iter().flatten().take_while(move |(offset, _)| *offset < text.end);
+        within.map(|&(_, position)| &self.of_reading[position])
     }
 
     /// Why later stages cannot be judged from this object, if they cannot. The engine drops findings that follow from

@@ -5,13 +5,14 @@ use k8s_openapi::api::core::v1::Service;
 
 use super::evidence::{Evidence, Found, is_within};
 use super::stages::Tracer;
-use super::wiring::Wiring;
+use super::wiring::{DeadEnds, Wiring};
 use super::{Status, WorkloadTrace};
 use crate::diagnostic::Stage;
 use crate::index::{Lookup, World};
 use crate::model::gateway::GROUP;
 use crate::model::{At, Object, ObjectId, Origin, Workload};
 use crate::predict::network::{Backend, pod_port, service_ports};
+use crate::source::Span;
 use crate::support::wording::listed;
 
 #[derive(Default)]
@@ -38,6 +39,19 @@ pub struct Edge {
     pub status: Status,
     /// The rule that breaks it, or else the ports or listeners that it uses.
     pub label: String,
+    pub hop: Hop,
+    /// Where the finding of that rule points.
+    pub fault: Option<Span>,
+}
+
+/// What an edge leads to, in the order of a request.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Hop {
+    ListenerSet,
+    Route,
+    Service,
+    Pods,
+    Configuration,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -63,30 +77,27 @@ fn worst<'f>(findings: impl Iterator<Item = &'f Found>) -> Option<&'f Found> {
 }
 
 impl Graph {
-    /// `is_whole` also draws the Services and routes that lead to no workload.
     pub(super) fn new<'t, 'a: 't>(
         world: &'t World<'a>,
         traced: impl Iterator<Item = (&'t Tracer<'t, 'a>, &'t WorkloadTrace)>,
         wiring: &'t Wiring<'a>,
         evidence: &'t Evidence,
-        is_whole: bool,
+        dead_ends: &DeadEnds<'a>,
     ) -> Self {
         let (graph, positions, drawn, done) = Default::default();
         let mut builder = Builder { graph, positions, drawn, done, world, wiring, evidence };
         traced.for_each(|(tracer, trace)| builder.add_workload(tracer, trace));
-        if is_whole {
-            for &service in &wiring.empty_services {
-                let from = builder.add_service(service);
-                if service.pod_selector().is_some() {
-                    let to = builder.named(format!("Pods of {service}"), service.object().namespace());
-                    let fault = worst(evidence.on(service.object()).filter(|it| it.diagnostic.stage == Stage::Traffic));
-                    builder.link(from, to, fault, String::new());
-                }
+        for &service in &dead_ends.services {
+            let from = builder.add_service(service);
+            if service.pod_selector().is_some() {
+                let to = builder.named(format!("Pods of {service}"), service.object().namespace());
+                let fault = worst(evidence.on(service.object()).filter(|it| it.diagnostic.stage == Stage::Traffic));
+                builder.link(Hop::Pods, from, to, fault, String::new());
             }
-            for backend in &wiring.loose_backends {
-                let to = builder.named(format!("Service {}", *backend.name), backend.namespace);
-                builder.add_backend(backend, to);
-            }
+        }
+        for backend in &dead_ends.backends {
+            let to = builder.named(format!("Service {}", *backend.name), backend.namespace);
+            builder.add_backend(backend, to);
         }
         builder.graph
     }
@@ -113,7 +124,7 @@ impl<'t> Builder<'t, '_> {
             let ports = service_ports(service).filter_map(|port| pod_port(workload, port.target(), port.protocol()));
             let ports: Vec<_> = ports.collect();
             let label = if ports.is_empty() { String::new() } else { format!("port {}", listed(ports)) };
-            self.link(from, own, self.fault_between(service, workload), label);
+            self.link(Hop::Pods, from, own, self.fault_between(service, workload), label);
         }
         for reference in workload.config_references() {
             let config = tracer.unit.find_config(reference.kind, workload.object.namespace(), &reference.name);
@@ -123,7 +134,7 @@ impl<'t> Builder<'t, '_> {
             }
             let paths: Vec<_> = reference.keys().chain([reference.name]).map(|it| it.place.path()).collect();
             let fault = worst(evidence.on(workload.object).filter(|found| paths.iter().any(|it| it == found.path())));
-            self.link(own, to, fault, String::new());
+            self.link(Hop::Configuration, own, to, fault, String::new());
         }
     }
 
@@ -150,7 +161,7 @@ impl<'t> Builder<'t, '_> {
             (is_of_rule || is_within(found.path(), &own)) && found.diagnostic.rule.id != "network-policy-blocks-service"
         };
         let label = backend.port.map(|(port, _)| format!("port {port}")).unwrap_or_default();
-        self.link(from, to, worst(evidence.on(referrer).filter(is_here)), label);
+        self.link(Hop::Service, from, to, worst(evidence.on(referrer).filter(is_here)), label);
         if !self.done.insert(referrer.id) {
             return;
         }
@@ -168,11 +179,11 @@ impl<'t> Builder<'t, '_> {
             let is_here =
                 |it: &&Found| is_within(it.path(), &path) || (listeners.is_empty() && it.path() == "spec.hostnames");
             let label = if listeners.is_empty() { String::new() } else { listed(listeners.iter().map(|it| &it.name)) };
-            self.link(node, from, worst(evidence.on(referrer).filter(is_here)), label);
+            self.link(Hop::Route, node, from, worst(evidence.on(referrer).filter(is_here)), label);
             if let Some((gateway, attachment)) = parent.gateway.zip(attachment) {
                 let fault = worst(evidence.on(attachment.parent.object()).filter(|it| it.overlaps("spec.parentRef")));
                 let gateway = self.object(gateway);
-                self.link(gateway, node, fault, String::new());
+                self.link(Hop::ListenerSet, gateway, node, fault, String::new());
             }
         }
     }
@@ -213,15 +224,15 @@ impl<'t> Builder<'t, '_> {
         })
     }
 
-    fn link(&mut self, from: usize, to: usize, fault: Option<&Found>, label: String) {
+    fn link(&mut self, hop: Hop, from: usize, to: usize, fault: Option<&Found>, label: String) {
         let is_unknown = [from, to].iter().any(|&node| self.graph.nodes[node].status == Status::Unknown);
         let (status, label) = match fault.map(|found| &found.diagnostic) {
             Some(fault) => (Status::of_finding(fault), fault.rule.id.to_owned()),
             None => (if is_unknown { Status::Unknown } else { Status::Passed }, label),
         };
-        let edge = Edge { from, to, status, label };
+        let edge = Edge { from, to, status, label, hop, fault: None };
         if self.drawn.insert(edge.clone()) {
-            self.graph.edges.push(edge);
+            self.graph.edges.push(Edge { fault: fault.map(|found| found.diagnostic.span), ..edge });
         }
     }
 }

@@ -1,9 +1,12 @@
 //! Follows each workload through the stages, from its file to a served request.
 
+mod crowds;
+mod deployments;
 mod evidence;
 mod graph;
 mod in_cluster;
 mod live;
+mod overview;
 mod requests;
 mod stages;
 mod status;
@@ -12,13 +15,16 @@ mod wiring;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-pub use graph::{Graph, GraphNode};
+pub use deployments::Deployment;
+pub use graph::{Edge, Graph, GraphNode, Hop};
 pub use live::{Cause, ClusterReport, Timeline};
+pub use overview::{ClusterView, Overview};
 pub use status::Status;
 
+use self::crowds::Crowds;
 use self::evidence::Evidence;
 use self::stages::Tracer;
-use self::wiring::Wiring;
+use self::wiring::{DeadEnds, Wiring};
 use crate::change::read_inputs;
 use crate::config::Options;
 use crate::diagnostic::secrets::Secrets;
@@ -94,11 +100,12 @@ pub fn trace(options: &Options, wanted: Option<&str>) -> Result<Trace, Error> {
     let units: Vec<_> = (0..world.clusters.len()).into_par_iter().map(|at| Index::new(&world, at)).collect();
     let chosen = choose(&units, &inputs, wanted)?;
     let evidence = Evidence::gather(&world, &units, &inputs, &tree);
-    let wiring = Wiring::new(&units, &evidence);
+    let wiring = Wiring::new(&units, &evidence, Crowds::default());
     let tracers: Vec<_> =
         chosen.into_iter().map(|(unit, workload)| Tracer::new(unit, workload, &wiring, &evidence)).collect();
     let mut workloads: Vec<_> = tracers.par_iter().map(Tracer::trace).collect();
-    let mut graph = Graph::new(&world, tracers.iter().zip(&workloads), &wiring, &evidence, wanted.is_none());
+    let dead_ends = if wanted.is_none() { &wiring.dead_ends } else { &DeadEnds::default() };
+    let mut graph = Graph::new(&world, tracers.iter().zip(&workloads), &wiring, &evidence, dead_ends);
     hide_secrets(&mut workloads, &mut graph, &evidence.secrets);
 
     let key = |finding: &Diagnostic| (finding.rule.id, finding.span);

@@ -89,8 +89,11 @@ impl<'t, 'a> Tracer<'t, 'a> {
                 }
             }
         }
-        for policy in [Direction::Ingress, Direction::Egress].into_iter().flat_map(|it| isolating(unit, workload, it)) {
-            add(policy.object(), Stage::Traffic, None, None);
+        if !self.wiring.crowds.may_hide(workload.object, Stage::Traffic) {
+            for direction in [Direction::Ingress, Direction::Egress] {
+                let policies = isolating(unit, workload, direction);
+                policies.into_iter().for_each(|policy| add(policy.object(), Stage::Traffic, None, None));
+            }
         }
         let autoscalers = unit.autoscalers_of(workload.object).map(|autoscaler| autoscaler.object);
         autoscalers
@@ -108,6 +111,9 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let is_unused =
             (stage == Stage::Traffic && services.is_empty()) || (stage == Stage::Scaling && first.is_none());
         let mut trace = StageTrace { stage, facts, findings, cluster_reports, unknowns, is_unused, command: None };
+        if self.wiring.crowds.may_hide(object, stage) {
+            trace.unknowns.push("too many objects select it to follow them all; `kubeseer trace` does".into());
+        }
 
         trace.command = match stage {
             Stage::Render => {

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use k8s_openapi::api::core::v1::Service;
+use k8s_openapi::api::networking::v1::NetworkPolicy;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 
+use super::crowds::{Crowds, MOST_FOLLOWED};
 use super::evidence::Evidence;
 use crate::diagnostic::Stage;
 use crate::index::{Index, Lookup, Unknown};
@@ -23,10 +25,17 @@ pub struct Wiring<'a> {
     backends: HashMap<ObjectId, Vec<Backend<'a>>>,
     /// By route.
     parents: HashMap<ObjectId, Vec<Parent<'a>>>,
-    /// The units' Services that select no workload at hand.
-    pub empty_services: Vec<At<'a, Service>>,
-    /// The units' backends whose Service is not at hand.
-    pub loose_backends: Vec<Backend<'a>>,
+    pub dead_ends: DeadEnds<'a>,
+    pub crowds: Crowds<'a>,
+}
+
+/// The Services and routes of the units that lead to no workload.
+#[derive(Default)]
+pub struct DeadEnds<'a> {
+    /// They select no workload at hand.
+    pub services: Vec<At<'a, Service>>,
+    /// Their Service is not at hand.
+    pub backends: Vec<Backend<'a>>,
 }
 
 pub struct Parent<'a> {
@@ -41,38 +50,68 @@ fn listed<'m, T>(map: &'m HashMap<ObjectId, Vec<T>>, object: &Object) -> &'m [T]
 }
 
 impl<'a> Wiring<'a> {
-    pub fn new(units: &[Index<'a>], evidence: &Evidence) -> Self {
-        let mut wiring = Self::default();
+    pub fn new(units: &[Index<'a>], evidence: &Evidence, crowds: Crowds<'a>) -> Self {
+        let mut wiring = Self { crowds, ..Self::default() };
+        // Where not all are followed, those with a fault are.
+        let is_bounded = wiring.crowds.is_bounded;
+        let rank = |object: &Object| is_bounded && !evidence.on(object).any(|found| found.is_serious());
         for unit in units {
-            let services = concerning(unit, |service: At<Service>| Some(service.pod_selector()?.value.into()));
+            let mut services = concerning(unit, |service: At<Service>| Some(service.pod_selector()?.value.into()));
+            services.sort_by_cached_key(|service| rank(service.object()));
             services.into_iter().for_each(|service| wiring.add_service(service, unit, evidence));
-            for referrer in referrers(unit) {
+            let mut referrers = referrers(unit);
+            referrers.sort_by_cached_key(|referrer| rank(referrer));
+            for referrer in referrers {
                 backends(referrer).into_iter().for_each(|backend| wiring.add_backend(backend, unit, evidence));
                 if let Some(route) = RouteSpec::of(referrer) {
                     wiring.parents.entry(referrer.id).or_insert_with(|| parents_of(route, unit));
                 }
             }
-            for budget in concerning(unit, budget_selector) {
-                let Some(selector) = at!(budget.spec?.selector?) else { continue };
-                for workload in unit.select_nearby(budget.object().namespace(), selector.value.into()) {
-                    wiring.budgets.entry(workload.object.id).or_default().push(budget.object());
-                }
+            let mut budgets = concerning(unit, budget_selector);
+            budgets.sort_by_cached_key(|budget| rank(budget.object()));
+            budgets.into_iter().for_each(|budget| wiring.add_budget(budget, unit));
+            if is_bounded {
+                wiring.count_policies(unit);
             }
         }
         wiring
     }
 
+    fn add_budget(&mut self, budget: At<'a, PodDisruptionBudget>, unit: &Index<'a>) {
+        let Some(selector) = at!(budget.spec?.selector?) else { return };
+        if self.crowds.follows(budget.object(), selector.value.into(), Stage::Scaling, unit) {
+            for workload in unit.select_nearby(budget.object().namespace(), selector.value.into()) {
+                self.budgets.entry(workload.object.id).or_default().push(budget.object());
+            }
+        }
+    }
+
+    /// A workload finds its policies by itself, unless they are a crowd.
+    fn count_policies(&mut self, unit: &Index<'a>) {
+        for policy in concerning(unit, policy_selector) {
+            if let Some(selector) = policy_selector(policy) {
+                self.crowds.follows(policy.object(), selector, Stage::Traffic, unit);
+            }
+        }
+    }
+
     fn add_service(&mut self, service: At<'a, Service>, unit: &Index<'a>, evidence: &Evidence) {
+        if let Some(labels) = service.pod_selector()
+            && !self.crowds.follows(service.object(), labels.value.into(), Stage::Traffic, unit)
+        {
+            return;
+        }
         let (object, mut workloads) = (service.object(), Vec::from_iter(selected_pods(unit, service).iter()));
         let is_own = object.id.origin == unit.origin;
         if let Some(labels) = service.pod_selector().filter(|_| workloads.is_empty() && is_own) {
-            workloads = unit.matching_elsewhere(object.namespace(), labels.value.into()).collect();
+            let most = if self.crowds.is_bounded { MOST_FOLLOWED } else { usize::MAX };
+            workloads = unit.matching_elsewhere(object.namespace(), labels.value.into()).take(most).collect();
         }
         if workloads.is_empty() && is_own {
             workloads.extend(meant(object, "", unit, evidence).filter_map(Workload::of).take(1));
         }
         if workloads.is_empty() && is_own {
-            self.empty_services.push(service);
+            self.dead_ends.services.push(service);
         }
         for workload in workloads.iter().filter(|workload| is_own || workload.object.id.origin == unit.origin) {
             self.services.entry(workload.object.id).or_default().push(service);
@@ -93,9 +132,12 @@ impl<'a> Wiring<'a> {
         let is_own = |object: &Object| object.id.origin == unit.origin;
         match service {
             Some(service) if is_own(service) || is_own(backend.referrer()) => {
-                self.backends.entry(service.id).or_default().push(backend);
+                let backends = self.backends.entry(service.id).or_default();
+                if self.crowds.follows_route(service, backends.len(), unit) {
+                    backends.push(backend);
+                }
             }
-            None if is_own(backend.referrer()) => self.loose_backends.push(backend),
+            None if is_own(backend.referrer()) => self.dead_ends.backends.push(backend),
             _ => {}
         }
     }
@@ -119,6 +161,10 @@ impl<'a> Wiring<'a> {
 
 fn budget_selector(budget: At<'_, PodDisruptionBudget>) -> Option<Selector<'_>> {
     Some(budget.value.spec.as_ref()?.selector.as_ref()?.into())
+}
+
+fn policy_selector(policy: At<'_, NetworkPolicy>) -> Option<Selector<'_>> {
+    Some(policy.value.spec.as_ref()?.pod_selector.as_ref().map(Selector::from).unwrap_or_default())
 }
 
 /// The unit's objects of a kind, then those of the cluster that select one of its workloads.

@@ -21,6 +21,7 @@ mod live;
 mod long_lists;
 mod node;
 mod operators;
+mod page;
 mod passwords;
 mod placement;
 mod pods;

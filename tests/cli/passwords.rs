@@ -2,7 +2,7 @@
 
 use crate::project::Project;
 
-const FORMATS: [&str; 8] = ["text", "concise", "json", "sarif", "github", "gitlab", "junit", "markdown"];
+const FORMATS: [&str; 9] = ["text", "concise", "json", "sarif", "github", "gitlab", "junit", "markdown", "html"];
 
 fn pod(variables: &str) -> String {
     format!(

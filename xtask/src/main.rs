@@ -1,6 +1,7 @@
 //! Development tasks that need real Kubernetes programs. Run them as `cargo xtask TASK`.
 
 mod admission;
+mod browser;
 mod client;
 mod clusters;
 mod fetch;
@@ -8,6 +9,7 @@ mod helm;
 mod helmfile;
 mod kubeseer;
 mod operators;
+mod page;
 mod plane;
 mod schemas;
 
@@ -30,6 +32,8 @@ enum Task {
     Helmfile,
     /// Write the catalog of common operators' schemas. Needs the network, npm and tar
     Operators,
+    /// Use the page of `--format html` in a headless Chromium. Needs chromedriver
+    Page(page::PageArgs),
     /// Write the tables of built-in kinds and fields
     Schemas(schemas::SchemasArgs),
     /// Start a throwaway API server and keep it until Enter is pressed
@@ -44,6 +48,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Helm(args) => helm::run(&args),
         Task::Helmfile => helmfile::run(),
         Task::Operators => operators::run(),
+        Task::Page(args) => page::run(&args),
         Task::Schemas(args) => schemas::run(&args),
         Task::Serve(args) => plane::serve(&args),
     }

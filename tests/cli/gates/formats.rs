@@ -41,7 +41,7 @@ fn percent_decoded(text: &str) -> String {
 #[test]
 fn no_format_steers_a_terminal_or_a_job_log() {
     let project = awkward();
-    for format in ["text", "concise", "json", "sarif", "github", "gitlab", "junit", "markdown"] {
+    for format in ["text", "concise", "json", "sarif", "github", "gitlab", "junit", "markdown", "html"] {
         let output = report(&project, format);
         assert!(output.contains("@team") && !output.contains("##["), "{format}: {output}");
         assert!(!output.contains(|c: char| c != '\n' && c.is_control() || c == '\u{202e}'), "{format}: {output}");

@@ -45,7 +45,12 @@ fn no_report_diff_or_baseline_prints_a_value() {
         let project = Project::new();
         files.iter().for_each(|(name, text)| project.write(name, text.replace('@', VALUE)));
         project.check(&["--advice"]).assert(project.check(&[]).status, "<hidden>");
-        let outputs = [&["--advice"][..], &["--advice", "--format", "json"], &["--diff", "--unsafe-fixes"]];
+        let outputs = [
+            &["--advice"][..],
+            &["--advice", "--format", "json"],
+            &["--advice", "--format", "html"],
+            &["--diff", "--unsafe-fixes"],
+        ];
         let mut printed: String =
             outputs.map(|arguments| project.check(arguments)).map(|it| it.stdout + &it.stderr).concat();
         project.check(&["--advice", "--write-baseline", "baseline"]);
@@ -70,6 +75,7 @@ fn leaks(files: &[(&str, &str)]) -> Vec<String> {
     let commands = [
         "check --advice",
         "check --advice --format=json --since=main",
+        "check --advice --format=html --since=main",
         "check --diff --unsafe-fixes",
         "trace",
         "files",
@@ -85,6 +91,7 @@ fn leaks(files: &[(&str, &str)]) -> Vec<String> {
     files.iter().for_each(|(name, text)| project.write(name, text.replace('~', "other")));
     printed.push(print("check --advice --since=HEAD"));
     printed.push(print("check --advice --format=json --since=HEAD"));
+    printed.push(print("check --advice --format=html --since=HEAD"));
     printed.retain(|output| output.to_lowercase().contains("hunter"));
     printed.into_iter().map(|output| format!("{files:?}\n{output}")).collect()
 }

@@ -40,7 +40,7 @@ fn an_earlier_report_or_baseline_is_replaced_also_in_the_folder_of_a_unit() {
     let chart = ("Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n");
     for files in [&[("app.yaml", &*greedy("a"))][..], &[chart, ("templates/app.yaml", DEPLOYMENT)]] {
         let project = Project::with(files);
-        for format in ["text", "concise", "json", "sarif", "github", "gitlab", "junit", "markdown", "json"] {
+        for format in ["text", "concise", "json", "sarif", "github", "gitlab", "junit", "markdown", "html", "json"] {
             let run = project.check(&["--no-helm", "--fail-on=never", "--format", format, "--output", "out.json"]);
             assert_eq!(run.status, 0, "{format}: {}", run.stderr);
         }
