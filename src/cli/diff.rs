@@ -49,8 +49,8 @@ pub fn run(arguments: &Arguments) -> Result<bool, Error> {
     let outcome = ManuallyDrop::new(progress::during(|| gate.check(&Overlay::default()))?);
     let write = |format, style, out: &mut dyn std::io::Write| match format {
         Format::Text => report::write_change(&outcome, style, out),
-        Format::Markdown => report::write(&outcome, report::Format::Markdown, None, style, out),
-        Format::Json => report::write(&outcome, report::Format::Json, None, style, out),
+        Format::Markdown => report::write(&outcome, None, report::Format::Markdown, None, style, out),
+        Format::Json => report::write(&outcome, None, report::Format::Json, None, style, out),
     };
     let destination = arguments.output.as_deref().map(|path| Destination::new(path, &outcome)).transpose()?;
     let shown = if destination.is_some() { Format::Text } else { arguments.format };

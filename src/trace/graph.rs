@@ -1,5 +1,7 @@
 //! Gateway → route → Service → workload → configuration, with the state of each link.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 use k8s_openapi::api::core::v1::Service;
 
@@ -155,7 +157,8 @@ impl<'t> Builder<'t, '_> {
     fn add_backend(&mut self, backend: &Backend, to: usize) {
         let (referrer, evidence) = (backend.referrer(), self.evidence);
         let from = self.object(referrer);
-        let (own, rule) = (backend.place.path(), backend.rule.path());
+        // A path takes a search of the object, which may have thousands of backends.
+        let (own, rule) = (LazyCell::new(|| backend.place.path()), LazyCell::new(|| backend.rule.path()));
         let is_here = |found: &&Found| {
             let is_of_rule = is_within(found.path(), &rule) && !found.path().contains(".backendRefs[");
             (is_of_rule || is_within(found.path(), &own)) && found.diagnostic.rule.id != "network-policy-blocks-service"

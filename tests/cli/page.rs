@@ -140,3 +140,14 @@ fn a_crowd_of_broad_selectors_is_not_known_and_its_fault_shows() {
     };
     assert_eq!([traffic(5, "http"), traffic(40, "http"), traffic(40, "web")], ["passed", "not known", "fails here"]);
 }
+
+#[test]
+fn since_a_commit_it_shows_the_change_and_what_cannot_be_updated() {
+    let project = Project::branched(&[("app.yaml", &deployment("api", "http"))]);
+    project.write("app.yaml", deployment("api", "http").replace("main:1", "main:2").replace("app: api", "app: web"));
+    let page = page(&project, &["--since", "main"]);
+    let change = between(&page, r#"<section id="change">"#, "</section>")[0];
+    assert!(change.contains("<code>1</code> → <code>2</code>"), "{change}");
+    assert!(between(change, "<ins>", "</ins>").iter().any(|line| line.contains("main:2")), "{change}");
+    assert_eq!(rows(&page)[0].1[1], "fails here");
+}

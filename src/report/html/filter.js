@@ -35,7 +35,7 @@ function reveal(filters, fragment) {
 
 if (form) {
   form.hidden = false;
-  form.addEventListener("input", () => applyFilters(form));
+  for (const event of ["input", "change"]) form.addEventListener(event, () => applyFilters(form));
   form.addEventListener("submit", (event) => event.preventDefault());
   document.addEventListener("click", ({ target }) => {
     if (target instanceof Element) reveal(form, target.closest("a")?.hash ?? "");

@@ -1,5 +1,6 @@
 //! One page that needs no other file. All of it is in the markup, and the script only filters the findings.
 
+mod change;
 mod clusters;
 mod deployments;
 mod findings;
@@ -36,18 +37,18 @@ pub fn write(listing: &Listing, overview: Option<&Overview>, out: &mut dyn Write
     // Under `--since` the reader is a reviewer, who wants to know what is new.
     let is_review = outcome.change.is_some();
     let to_clusters = if overview.is_some() { r##"<a href="#clusters">Workloads</a>"## } else { "" };
-    let (before, after) = if is_review { ("", to_clusters) } else { (to_clusters, "") };
-    writeln!(
-        out,
-        r##"<nav aria-label="Sections"><b>kubeseer</b>{before}<a href="#findings">Findings</a>{after}</nav>"##
-    )?;
+    let (to_findings, to_change) = (r##"<a href="#findings">Findings</a>"##, r##"<a href="#change">The change</a>"##);
+    let links =
+        if is_review { [to_findings, to_change, to_clusters].concat() } else { [to_clusters, to_findings].concat() };
+    writeln!(out, r##"<nav aria-label="Sections"><b>kubeseer</b>{links}</nav>"##)?;
     writeln!(out, "<main>\n<header><h1>{} {}</h1>", Mark(status), Text(&verdict))?;
     for line in summary::lines(listing).iter().rev() {
         writeln!(out, "<p>{}</p>", Prose(line))?;
     }
     writeln!(out, "</header>")?;
-    if is_review {
+    if let Some(effects) = &outcome.change {
         findings.write(out)?;
+        change::write(effects, out)?;
     }
     if let Some(overview) = overview {
         clusters::write(overview, &findings, out)?;
