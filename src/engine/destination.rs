@@ -122,6 +122,7 @@ fn is_own_output(text: &str) -> bool {
         r#"{"version":1,"findings":"#,
         r#"{"$schema":"https://docs.oasis-open.org/sarif/"#,
         "<!--kubeseer-->",
+        "<!DOCTYPEhtml><!--kubeseer-->",
     ];
     let last_line = text.trim_end().lines().next_back().unwrap_or_default();
     matches!(start.as_str(), "" | "[]")

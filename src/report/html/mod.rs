@@ -66,6 +66,7 @@ fn write_head(verdict: &str, style: &str, script: &str, out: &mut dyn Write) -> 
     writeln!(
         out,
         r#"<!DOCTYPE html>
+<!-- kubeseer -->
 <html lang="en">
 <head>
 <meta charset="utf-8">
