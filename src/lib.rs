@@ -50,6 +50,8 @@ mod fetch;
 
 mod report;
 
+mod lsp;
+
 mod cli;
 
 #[cfg(any(test, fuzzing))]

@@ -16,6 +16,9 @@ use crate::source::{Disk, FileSystem, FileTree, Sources};
 use crate::support::wording::listed;
 use crate::support::{Error, workers};
 
+/// How the error of a run with no input starts.
+pub const NOTHING_TO_CHECK: &str = "nothing to check";
+
 /// Checks the manifests that `options` names.
 pub fn check(options: &Options) -> Result<Outcome, Error> {
     check_in(&Disk, None, options)
@@ -53,7 +56,7 @@ fn nothing_to_check(inputs: &Inputs, tree: &FileTree, options: &Options) -> Erro
         Some((path, skip)) => format!("no YAML or JSON but what is set aside ({}: {skip})", tree.name_of(path)),
         None => "no YAML or JSON".to_owned(),
     };
-    Error::new(format!("nothing to check in {}: there is {cause}", listed(paths.iter().map(|it| tree.name_of(it)))))
+    Error::new(format!("{NOTHING_TO_CHECK} in {}: there is {cause}", listed(paths.iter().map(|it| tree.name_of(it)))))
 }
 
 /// With a `base`, only what is new since then is reported.

@@ -1,6 +1,6 @@
 //! The arguments that say what to read, shared by the commands that analyse manifests.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::config::{self, Options};
@@ -85,8 +85,13 @@ pub struct Inputs {
 impl Inputs {
     /// What the configuration in `filesystem` says, with the arguments on top.
     pub fn options_in(&self, filesystem: &dyn FileSystem) -> Result<Options, Error> {
-        let (sources, here) = (Sources::default(), Options::default().absolute_working_directory()?);
-        let tree = FileTree::new(&sources, filesystem, &here);
+        self.options_at(filesystem, &Options::default().absolute_working_directory()?)
+    }
+
+    /// The same for a run in the absolute folder `here`.
+    pub fn options_at(&self, filesystem: &dyn FileSystem, here: &Path) -> Result<Options, Error> {
+        let sources = Sources::default();
+        let tree = FileTree::new(&sources, filesystem, here);
         let path = match &self.config {
             Some(path) => Some(tree.absolute(path)),
             None if self.no_config => None,

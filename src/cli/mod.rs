@@ -6,6 +6,7 @@ mod diff;
 mod fetch;
 mod files;
 mod inputs;
+mod lsp;
 mod output;
 mod progress;
 mod render;
@@ -56,6 +57,8 @@ enum Command {
     Render(Box<render::Arguments>),
     /// Say for each file which unit checks it, or why it is skipped
     Files(Box<files::Arguments>),
+    /// Serve an editor: a language server on standard input and output
+    Lsp(Box<lsp::Arguments>),
     /// List the rules
     Rules,
     /// Print the page of one rule
@@ -90,6 +93,7 @@ fn run(command: Command) -> Result<bool, Error> {
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Render(arguments) => render::run(&arguments),
         Command::Files(arguments) => files::run(&arguments).map(|()| true),
+        Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Rules => rules::list().map(|()| true),
         Command::Explain { rule } => rules::explain(&rule).map(|()| true),
         Command::Completions { shell } => completions::print(shell, Arguments::command()).map(|()| true),

@@ -8,7 +8,9 @@ mod node_pool;
 mod units;
 mod user;
 
+use std::any::Any;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashSet;
 
@@ -75,6 +77,10 @@ pub struct Options {
     pub(crate) is_hook: bool,
     /// These are the files before a change, which may lack some of `paths`.
     pub(crate) is_earlier_state: bool,
+    /// Each release keeps its final values, for an editor to show.
+    pub(crate) keeps_values: bool,
+    /// The `KeptRenders` of earlier runs with the same settings.
+    pub(crate) kept_renders: Option<Arc<Mutex<dyn Any + Send>>>,
     /// The configuration that these were read from.
     pub(crate) configuration: Option<PathBuf>,
     pub(crate) levels: Levels,

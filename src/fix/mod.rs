@@ -10,9 +10,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-pub use splice::applies;
+pub use splice::{Splice, applies, apply};
 
-use self::splice::Splice;
 use crate::config::Options;
 use crate::diagnostic::Fix;
 use crate::engine::Outcome;
@@ -65,9 +64,7 @@ pub fn mend(
             let is_linked = || !options.is_hook && coverage.is_given(&path) && is_project_file(&path, &coverage.root);
             if !writable.iter().any(|given| path.starts_with(given)) && !is_linked() {
                 mended.files_outside += 1;
-            } else if let Some((text, edits)) =
-                splice::apply(file, fixes.into_iter().filter_map(|it| Splice::of(it, file)))
-            {
+            } else if let Some((text, edits)) = apply(file, fixes.into_iter().filter_map(|it| Splice::of(it, file))) {
                 mended.overlay.rewritten.insert(path, file.encoding.encode(&text));
                 mended.edits += edits;
             }

@@ -9,6 +9,7 @@ use super::deployer::Deployer;
 use super::filled::FilledValues;
 use super::usage::Usages;
 use crate::diagnostic::{Diagnostic, Severity, ShellCommand};
+use crate::render::helm::FinalValues;
 use crate::render::kustomize::References;
 use crate::render::{Cause, ChartVersion, Gap};
 use crate::source::FileId;
@@ -68,6 +69,8 @@ pub struct Unit {
     pub is_test: bool,
     /// For a chart, what prints its objects.
     pub helm_command: Option<ShellCommand>,
+    /// Those of each of its charts, under `Options::keeps_values`.
+    pub values: Vec<Arc<FinalValues>>,
     /// Kustomize or Helm refuses it.
     pub has_failed: bool,
     /// The position in `Options::units` of the entry that holds for it.

@@ -212,6 +212,7 @@ impl Rendered {
         self.unit.gaps.extend(rendering.gaps.into_iter().map(in_namespace));
         self.unit.objects.extend(rendering.objects);
         self.unit.diagnostics.extend(rendering.diagnostics);
+        self.unit.values.extend(rendering.values);
         self.absent_apis.extend(rendering.absent_apis);
     }
 

@@ -9,6 +9,7 @@ mod remote;
 pub mod template;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use chart_version::ChartVersion;
 pub use gap::{Cause, Gap};
@@ -30,6 +31,8 @@ pub struct Rendering {
     pub files: Vec<PathBuf>,
     /// The APIs that a chart asked for, and that the cluster is not known to have.
     pub absent_apis: Vec<String>,
+    /// Of a chart, under `Options::keeps_values`.
+    pub values: Option<Arc<helm::FinalValues>>,
 }
 
 impl Rendering {

@@ -26,7 +26,7 @@ use std::io::{self, Write};
 pub use diff::write as write_diff;
 pub use effects::text::write as write_change;
 pub use location::Location;
-pub use printable::printable;
+pub use printable::{printable, printable_source};
 
 use self::listing::Listing;
 use crate::engine::Outcome;
@@ -77,6 +77,11 @@ impl Format {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
     pub has_colour: bool,
+}
+
+/// What a report ends with.
+pub fn summary_lines(outcome: &Outcome) -> Vec<String> {
+    summary::lines(&Listing::new(outcome, usize::MAX))
 }
 
 /// `most` replaces the format's own bound on the number of findings.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::{Encoding, Trail, encoding};
+use super::{Encoding, Trail};
 
 /// Columns are counted from the nearest multiple of this, so that a line of megabytes is not scanned for each finding.
 const BLOCK_BYTES: usize = 4096;
@@ -12,6 +12,17 @@ const BLOCK_BYTES: usize = 4096;
 /// Handed out in the order that threads finish reading, so it has no order: sort by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId(u32);
+
+impl FileId {
+    /// That of the text which was added at this position.
+    pub fn at(position: usize) -> Self {
+        Self(position as u32)
+    }
+
+    pub fn position(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// A range of bytes in a file's decoded text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -157,12 +168,6 @@ impl Sources {
         self.add(name.into(), None, text.into(), Encoding::Utf8)
     }
 
-    /// Adds what an archive holds.
-    pub fn add_bytes(&self, name: String, bytes: Vec<u8>) -> &SourceFile {
-        let (text, encoding) = encoding::decode(bytes);
-        self.add(name, None, text, encoding)
-    }
-
     /// Adds the output of the template that has this name.
     pub fn add_rendered(&self, name: String, text: String, trail: Trail) -> &SourceFile {
         let file = self.add_text(name, text);
@@ -181,7 +186,7 @@ impl Sources {
         &self.files[id.0 as usize]
     }
 
-    /// In no fixed order.
+    /// In the order added, which is not fixed where several threads add.
     pub fn iter(&self) -> impl Iterator<Item = &SourceFile> {
         self.files.iter().map(|(_, file)| file)
     }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
@@ -28,11 +29,14 @@ pub struct FileTree<'s> {
     /// Each with the hash of its path. The file itself holds the path.
     loaded: Mutex<HashTable<(u64, Result<FileId, Unreadable>)>>,
     hasher: RandomState,
+    /// The texts from archives, by name.
+    packed: Mutex<HashMap<String, FileId>>,
 }
 
 impl<'s> FileTree<'s> {
     pub fn new(sources: &'s Sources, filesystem: &'s dyn FileSystem, working_directory: &'s Path) -> Self {
-        Self { sources, filesystem, working_directory, loaded: Mutex::default(), hasher: RandomState::default() }
+        let (loaded, hasher, packed) = Default::default();
+        Self { sources, filesystem, working_directory, loaded, hasher, packed }
     }
 
     /// A path from the command line, made absolute.
@@ -67,6 +71,14 @@ impl<'s> FileTree<'s> {
             loaded().entry(hash, is_it, |(hash, _)| *hash).or_insert((hash, fresh)).get().1.clone()
         });
         id.map(|id| self.sources.file(id))
+    }
+
+    /// Adds what an archive holds. The same name with the same text gives the same [`FileId`].
+    pub fn add_packed(&self, name: String, text: &str, encoding: Encoding) -> &'s SourceFile {
+        let add = |name: &String| self.sources.add(name.clone(), None, text.to_owned(), encoding);
+        let mut packed = self.packed.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = self.sources.file(*packed.entry(name).or_insert_with_key(|name| add(name).id));
+        if known.text == text { known } else { add(&known.name) }
     }
 
     pub fn load_stdin(&self, input: impl Read) -> Result<&'s SourceFile, Unreadable> {

@@ -50,6 +50,12 @@ pub fn work_alone() {
     EXPECTED_BYTES.store(WORTHWHILE_BYTES, Ordering::Relaxed);
 }
 
+/// For a program that makes many runs, and so must free each.
+pub fn stay() {
+    MAY_LEAK.store(false, Ordering::Relaxed);
+    start();
+}
+
 fn start() {
     for worker in WAITING.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
         // Where the system refuses a thread, the others do its share.

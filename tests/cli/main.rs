@@ -19,6 +19,7 @@ mod kyverno;
 mod layers;
 mod live;
 mod long_lists;
+mod lsp;
 mod node;
 mod operators;
 mod page;

@@ -4,6 +4,7 @@ mod admission;
 mod browser;
 mod client;
 mod clusters;
+mod editor;
 mod fetch;
 mod helm;
 mod helmfile;
@@ -26,6 +27,8 @@ enum Task {
     Clusters(clusters::ClustersArgs),
     /// Fetch from a chart repository, a registry and a git server on loopback, and compare with kustomize
     Fetch(fetch::FetchArgs),
+    /// Drive the language server from a real Neovim
+    Editor(editor::EditorArgs),
     /// Compare kubeseer with the real helm on templates and charts
     Helm(helm::HelmArgs),
     /// Compare the recorded answers for helmfiles with the real helmfile
@@ -45,6 +48,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Admission(args) => admission::run(&args),
         Task::Clusters(args) => clusters::run(&args),
         Task::Fetch(args) => fetch::run(&args),
+        Task::Editor(args) => editor::run(&args),
         Task::Helm(args) => helm::run(&args),
         Task::Helmfile => helmfile::run(),
         Task::Operators => operators::run(),

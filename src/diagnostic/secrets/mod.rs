@@ -18,12 +18,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use foldhash::{HashMap, HashSet};
 
 pub use self::credentials::{is_credential_field, is_credential_variable, is_no_value};
+pub use self::scrub::MASK;
 pub use self::values::SecretParts;
 pub use self::variables::passwords_in;
 
 use self::copies::Copies;
 use self::roles::Role;
-use self::scrub::{MASK, SHORTEST_BARE_VALUE, Unspeakable};
+use self::scrub::{SHORTEST_BARE_VALUE, Unspeakable};
 use self::search::Documents;
 use crate::diagnostic::{Diagnostic, ObjectName};
 use crate::source::{FileId, SourceFile, Sources, Span};
@@ -231,6 +232,11 @@ impl Secrets {
             scrub_name(&mut text);
             *name = text.into();
         }
+    }
+
+    /// Whether a value holds that of a Secret, or looks like a credential.
+    pub fn is_in(&self, value: &str) -> bool {
+        !self.copies.find_in(value).is_empty() || !credentials::by_form(value).is_empty()
     }
 
     /// For a sentence that has no place.

@@ -14,7 +14,9 @@ mod coalesce;
 mod context;
 mod embedded;
 mod files;
+mod final_values;
 mod helmignore;
+mod kept;
 mod library;
 mod manifest;
 mod meaning;
@@ -40,6 +42,8 @@ use foldhash::{HashMap, HashSet};
 
 pub use archive::version_inside;
 pub use capabilities::defined_by;
+pub use final_values::FinalValues;
+pub use kept::KeptRenders;
 pub use release::{Installer, Release, Setting, UNKNOWN_TEXT, Values};
 pub use secrecy::{hide_by_name, hide_lines, is_secret_name};
 pub use unused::HELM_UNUSED_VALUE;
@@ -70,13 +74,15 @@ pub struct Helm<'s> {
     options: &'s Options,
     library: Library<'s>,
     cache: Cache,
+    cluster_keys: kept::ClusterKeys,
     values_files: Mutex<HashMap<PathBuf, Result<Arc<ValuesFile>, Refusal>>>,
 }
 
 impl<'s> Helm<'s> {
     pub fn new(tree: &'s FileTree<'s>, root: &Path, options: &'s Options) -> Self {
         let library = Library::new(tree, root, options);
-        Self { tree, root: root.to_owned(), options, library, cache: Cache::default(), values_files: Mutex::default() }
+        let (cache, cluster_keys, values_files) = Default::default();
+        Self { tree, root: root.to_owned(), options, library, cache, cluster_keys, values_files }
     }
 
     /// Adds `--values`, `--set` and `--release`.
@@ -137,6 +143,10 @@ impl<'s> Helm<'s> {
     }
 
     pub fn render(&self, release: &Release) -> Rendering {
+        self.render_kept(release).unwrap_or_else(|| self.render_anew(release))
+    }
+
+    fn render_anew(&self, release: &Release) -> Rendering {
         let mut rendering = self.render_documents(release);
         std::mem::take(&mut rendering.objects)
             .into_iter()

@@ -46,7 +46,7 @@ pub enum Installer {
     Template,
 }
 
-/// A chart with what it is given.
+/// A chart with what it is given. `kept::transfer` must know each field that holds a span.
 #[derive(Clone, Debug, Default)]
 pub struct Release {
     /// A folder or an archive.

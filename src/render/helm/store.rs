@@ -10,7 +10,7 @@ use ecow::EcoString;
 use super::archive;
 use super::helmignore::Ignores;
 use super::refusal::{NOT_CHECKED, Refusal, refusal, unchecked, unreadable};
-use crate::source::{Encoding, EntryKind, FileId, FileTree, SourceFile, is_within};
+use crate::source::{Encoding, EntryKind, FileId, FileTree, SourceFile, decode, is_within};
 use crate::support::limits;
 
 pub const OUTSIDE: &str = "it lies outside the project";
@@ -40,7 +40,10 @@ impl Stored {
     pub fn text<'s>(&self, tree: &FileTree<'s>) -> Result<&'s SourceFile, Refusal> {
         self.check_access(tree)?;
         let read = || match &self.packed {
-            Some(bytes) => Ok(tree.sources.add_bytes(tree.name_of(&self.path), bytes.clone())),
+            Some(bytes) => {
+                let (text, encoding) = decode(bytes.clone());
+                Ok(tree.add_packed(tree.name_of(&self.path), &text, encoding))
+            }
             None => tree.load(&self.path).map_err(unreadable),
         };
         self.text.get_or_init(|| read().map(|file| file.id)).clone().map(|id| tree.sources.file(id))

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::capabilities::{AbsentApis, capabilities};
 use super::context::{self, Contexts, Job};
+use super::final_values::{FinalValues, Origins};
 use super::part::{Assembler, Part};
 use super::refusal::{Refusal, refusal};
 use super::release::{Installer, Release};
@@ -75,6 +76,10 @@ impl<'a, 's> Attempt<'a, 's> {
         let values = attempt.values(&mut root);
         attempt.note_parts(&root);
         let jobs = context::jobs(&root.enabled());
+        if let Some(values) = values.as_ref().ok().filter(|_| helm.options.keeps_values) {
+            let origins = Origins { written: &attempt.machine.written, secret: &attempt.secret_values };
+            attempt.rendering.values = Some(Arc::new(FinalValues::new(values, &origins, &root, given, &jobs)));
+        }
         let outputs = values.and_then(|values| attempt.execute(&root, &jobs, &values, version));
         Ok(attempt.finish(&root, outputs))
     }

@@ -1,0 +1,84 @@
+//! A value as YAML, without its secrets.
+
+use super::analysis::Analysis;
+use super::cursor::Step;
+use crate::diagnostic::secrets::{MASK, is_credential_field, is_credential_variable};
+use crate::render::helm::is_secret_name;
+use crate::report::printable_source;
+use crate::source::{Span, marks_within};
+use crate::support::wording::clip;
+use crate::yaml::{self, Entry, Node};
+
+const MOST_LINES: usize = 16;
+/// What a Secret may show.
+const PUBLIC_FIELDS: [&str; 4] = ["apiVersion", "kind", "type", "immutable"];
+
+/// What `steps` lead to from the top of an object or of a chart's values. `None` if nothing is there.
+pub fn shown(top: &Node, steps: &[Step], analysis: &Analysis) -> Option<String> {
+    let (mut node, mut is_secret, mut key) = (top, false, "");
+    for step in steps {
+        if let Step::Key(name) = step {
+            (is_secret, key) = (is_secret_below(node, name, is_secret), name);
+        }
+        node = step.follow(node)?;
+    }
+    let (mut text, mut room) = (String::new(), 4 * MOST_LINES);
+    yaml::emit(&masked(node, key, is_secret, analysis, &mut room), &mut text);
+    analysis.outcome.secrets.scrub_text(&mut text);
+    let mut lines: Vec<String> = text.lines().take(MOST_LINES + 1).map(|line| printable_source(line).into()).collect();
+    lines.iter_mut().for_each(clip);
+    lines.iter_mut().skip(MOST_LINES).for_each(|last| *last = "…".to_owned());
+    Some(lines.join("\n"))
+}
+
+fn is_secret_below(map: &Node, key: &str, is_secret: bool) -> bool {
+    let is_in_secret = map.get_str("kind") == Some("Secret") && !PUBLIC_FIELDS.contains(&key);
+    let is_label = key == "name" || key.ends_with("Name");
+    let names_secret = || map.get_str("name").is_some_and(|name| is_credential_variable(name) || is_secret_name(name));
+    (is_secret && !is_label)
+        || (is_in_secret && !matches!(key, "metadata" | "name" | "namespace"))
+        || is_secret_name(key)
+        || key == crate::model::LAST_APPLIED
+        || (key == "value" && names_secret())
+}
+
+/// `room` counts down the scalars, since few are shown.
+fn masked(node: &Node, key: &str, is_secret: bool, analysis: &Analysis, room: &mut usize) -> Node {
+    let span = node.span();
+    if let Some(text) = node.text() {
+        *room = room.saturating_sub(1);
+        let says_nothing = node.is_null() || text.is_empty() || node.as_bool().is_some();
+        let is_hidden = (is_secret && !says_nothing)
+            || is_credential_field(key, text)
+            || analysis.outcome.secrets.is_in(text)
+            || is_hidden_at(span, analysis);
+        return if is_hidden { Node::string(MASK, span) } else { node.clone() };
+    }
+    let (mut items, mut entries) = (Vec::new(), Vec::new());
+    for item in node.items() {
+        items.extend((*room > 0).then(|| masked(item, key, is_secret, analysis, room)));
+    }
+    for entry in node.entries() {
+        if *room > 0 {
+            // A slip can turn a value into a key.
+            let name = if is_hidden_at(entry.key.span(), analysis) && entry.key.span() != entry.value.span() {
+                MASK
+            } else {
+                entry.name()
+            };
+            let is_secret = is_secret_below(node, entry.name(), is_secret);
+            entries.push(Entry::new(name, masked(&entry.value, entry.name(), is_secret, analysis, room)));
+        }
+    }
+    if node.is_map() { Node::map(entries, span) } else { Node::list(items, span) }
+}
+
+/// Whether a report would mask the text there, or any value that a template made it from.
+pub fn is_hidden_at(span: Span, analysis: &Analysis) -> bool {
+    let file = analysis.sources().file(span.file);
+    let is_made_from_hidden = file.trail().is_some_and(|trail| {
+        let marks = trail.marks[marks_within(&trail.marks, &span.range())].iter().filter(|mark| !mark.origin.is_key());
+        marks.filter_map(|mark| trail.written(mark.origin)).any(|written| is_hidden_at(written.value, analysis))
+    });
+    is_made_from_hidden || analysis.outcome.secrets.hides_part_of(file, &span.range())
+}
