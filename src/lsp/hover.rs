@@ -70,7 +70,7 @@ fn of_values(cursor: &Cursor) -> Vec<Row> {
             true => format!("{} (unless values that cannot be read say otherwise)", key.unit.name),
             false => key.unit.name.clone(),
         },
-        value: shown(&key.values.tree, &key.steps, cursor.analysis),
+        value: shown(&key.values.tree, &key.steps, key.unit, cursor.analysis),
     };
     templates::value_keys(cursor).into_iter().map(row).collect()
 }
@@ -83,7 +83,7 @@ fn row_of(member: Member, object: &Object, steps: &[Step], cursor: &Cursor) -> R
     let mut name = object.report_name();
     cursor.analysis.outcome.secrets.scrub_name(&mut name);
     let unit = format!("{} ({name})", member.unit.name);
-    Row { field: spell(steps), unit, value: shown(&object.node, steps, cursor.analysis) }
+    Row { field: spell(steps), unit, value: shown(&object.node, steps, member.unit, cursor.analysis) }
 }
 
 /// In a manifest or a patch of the same shape: that field of each object that the document has a part in.

@@ -12,6 +12,7 @@ use crate::model::{Object, Place, Workload, at};
 use crate::predict::network::backends;
 use crate::schema::selector::Selector;
 use crate::source::Span;
+use crate::yaml::{self, Dialect};
 
 const FLUX_SOURCES: &str = "source.toolkit.fluxcd.io";
 const GATEWAYS: &str = "gateway.networking.k8s.io";
@@ -47,16 +48,26 @@ pub fn object_links(analysis: &Analysis, links: &mut Vec<Link>) {
     }
 }
 
-fn name_of(object: &Object) -> Place<'_> {
-    let name = object.written_name();
-    if name.key_span().file == object.node.span().file { name } else { object.name_place() }
-}
-
 impl<'a> Linker<'_, 'a> {
     fn add(&mut self, from: Place, to: Place) {
         if from.exists() && to.exists() {
             self.links.push(Link { from: self.as_written(from), to: Destination::Text(self.as_written(to)) });
         }
+    }
+
+    /// To the name in the object's own file, which a kustomization may have replaced.
+    fn add_object(&mut self, from: Place, object: &Object) {
+        let (name, whole) = (object.name_place(), object.node.span());
+        let original = || {
+            let file = self.unit.world.sources.file(whole.file);
+            file.text.get(whole.range())?;
+            let parsed = yaml::parse_on_this_thread(file, whole.range(), Dialect::Kustomize);
+            Some(parsed.documents.first()?.get("metadata")?.entry("name")?.span())
+        };
+        let is_renamed = object.written_name().span().file != whole.file;
+        let to = is_renamed.then(original).flatten().unwrap_or(name.span());
+        let from = self.as_written(from);
+        self.links.push(Link { from, to: Destination::Text(to) });
     }
 
     /// Key and value, also where a kustomization has put another value in its place.
@@ -85,7 +96,7 @@ impl<'a> Linker<'_, 'a> {
 
     fn add_name(&mut self, name: Place, kind: (&str, &str), namespace: Option<&str>) {
         for target in name.text().map(|text| self.candidates(kind, namespace, text)).unwrap_or_default() {
-            self.add(name, name_of(target));
+            self.add_object(name, target);
         }
     }
 
@@ -108,7 +119,7 @@ impl<'a> Linker<'_, 'a> {
                     config.place().into_iter().for_each(|name| self.add(reference.name.place, name));
                     continue;
                 };
-                self.add(reference.name.place, name_of(object));
+                self.add_object(reference.name.place, object);
                 for key in reference.keys() {
                     for field in ["data", "stringData", "binaryData"] {
                         self.add(key.place, self.unit.config_entry(object, field, key.value));

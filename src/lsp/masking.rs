@@ -3,6 +3,7 @@
 use super::analysis::Analysis;
 use super::cursor::Step;
 use crate::diagnostic::secrets::{MASK, is_credential_field, is_credential_variable};
+use crate::fleet::Unit;
 use crate::render::helm::is_secret_name;
 use crate::report::printable_source;
 use crate::source::{Span, marks_within};
@@ -14,7 +15,7 @@ const MOST_LINES: usize = 16;
 const PUBLIC_FIELDS: [&str; 4] = ["apiVersion", "kind", "type", "immutable"];
 
 /// What `steps` lead to from the top of an object or of a chart's values. `None` if nothing is there.
-pub fn shown(top: &Node, steps: &[Step], analysis: &Analysis) -> Option<String> {
+pub fn shown(top: &Node, steps: &[Step], unit: &Unit, analysis: &Analysis) -> Option<String> {
     let (mut node, mut is_secret, mut key) = (top, false, "");
     for step in steps {
         if let Step::Key(name) = step {
@@ -23,7 +24,7 @@ pub fn shown(top: &Node, steps: &[Step], analysis: &Analysis) -> Option<String> 
         node = step.follow(node)?;
     }
     let (mut text, mut room) = (String::new(), 4 * MOST_LINES);
-    yaml::emit(&masked(node, key, is_secret, analysis, &mut room), &mut text);
+    yaml::emit(&masked(node, key, is_secret, unit, analysis, &mut room), &mut text);
     analysis.outcome.secrets.scrub_text(&mut text);
     let mut lines: Vec<String> = text.lines().take(MOST_LINES + 1).map(|line| printable_source(line).into()).collect();
     lines.iter_mut().for_each(clip);
@@ -43,20 +44,23 @@ fn is_secret_below(map: &Node, key: &str, is_secret: bool) -> bool {
 }
 
 /// `room` counts down the scalars, since few are shown.
-fn masked(node: &Node, key: &str, is_secret: bool, analysis: &Analysis, room: &mut usize) -> Node {
+fn masked(node: &Node, key: &str, is_secret: bool, unit: &Unit, analysis: &Analysis, room: &mut usize) -> Node {
     let span = node.span();
     if let Some(text) = node.text() {
         *room = room.saturating_sub(1);
         let says_nothing = node.is_null() || text.is_empty() || node.as_bool().is_some();
+        let is_filled_from_secret =
+            |place: Span| unit.filled.variable_behind(place).is_some_and(|variable| is_hidden_at(variable, analysis));
         let is_hidden = (is_secret && !says_nothing)
             || is_credential_field(key, text)
             || analysis.outcome.secrets.is_in(text)
-            || is_hidden_at(span, analysis);
+            || is_hidden_at(span, analysis)
+            || [span, analysis.sources().written_at(span)].into_iter().any(is_filled_from_secret);
         return if is_hidden { Node::string(MASK, span) } else { node.clone() };
     }
     let (mut items, mut entries) = (Vec::new(), Vec::new());
     for item in node.items() {
-        items.extend((*room > 0).then(|| masked(item, key, is_secret, analysis, room)));
+        items.extend((*room > 0).then(|| masked(item, key, is_secret, unit, analysis, room)));
     }
     for entry in node.entries() {
         if *room > 0 {
@@ -67,7 +71,7 @@ fn masked(node: &Node, key: &str, is_secret: bool, analysis: &Analysis, room: &m
                 entry.name()
             };
             let is_secret = is_secret_below(node, entry.name(), is_secret);
-            entries.push(Entry::new(name, masked(&entry.value, entry.name(), is_secret, analysis, room)));
+            entries.push(Entry::new(name, masked(&entry.value, entry.name(), is_secret, unit, analysis, room)));
         }
     }
     if node.is_map() { Node::map(entries, span) } else { Node::list(items, span) }

@@ -76,3 +76,16 @@ fn no_place_in_any_file_shows_a_secret() {
     assert!(!editor.transcript.contains("hunter"));
     assert!(hover(&mut editor, "chart/templates/pod.yaml", ".login").contains(".Values.login: <hidden>"));
 }
+
+#[test]
+fn nor_does_a_field_that_flux_fills_from_a_secret() {
+    let project = project();
+    let secret =
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: vars, namespace: flux-system}\nstringData: {PIN: q7}\n";
+    let settings = "prune: true, postBuild: {substituteFrom: [{kind: Secret, name: vars}]},";
+    project.write("cluster/secret.yaml", secret);
+    project.write("cluster/flux.yaml", super::FLUX.replace("prune: true,", settings));
+    project.write("cluster/config.yaml", super::CONFIG.replace("fast", "a-${PIN}"));
+    let shown = hover(&mut Editor::new(project.path()), "cluster/config.yaml", "mode");
+    assert!(shown.contains("data.mode: ") && !shown.contains("q7"), "{shown}");
+}

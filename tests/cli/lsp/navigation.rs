@@ -14,7 +14,6 @@ fn places(editor: &mut Editor, method: &str, name: &str, needle: &str) -> String
 fn editor_with_ingress(project: &crate::project::Project) -> Editor {
     let mut editor = Editor::new(project.path());
     editor.set("base/door.yaml", INGRESS);
-    editor.replace("prod/kustomization.yaml", "namePrefix: p-", "");
     editor.replace("base/kustomization.yaml", "- web.yaml", "- web.yaml\n- door.yaml");
     editor
 }
