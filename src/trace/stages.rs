@@ -1,5 +1,7 @@
 //! Sorts what is known about a workload, and about the objects around it, into its stages.
 
+use std::cell::OnceCell;
+
 use foldhash::{HashMap, HashSet};
 
 use super::evidence::{Evidence, Found, is_within};
@@ -23,18 +25,24 @@ struct Companion<'a> {
     /// The items of [`SHARED_LISTS`] that serve this workload, and the backends among them.
     items: Vec<Place<'a>>,
     backends: Vec<Place<'a>>,
+    /// Of those two. Each takes a search of the object, which may have thousands of findings.
+    paths: OnceCell<[Vec<String>; 2]>,
 }
 
 impl Companion<'_> {
     fn is_touched_by(&self, found: &Found) -> bool {
-        let is_among = |places: &[Place]| places.iter().any(|place| found.overlaps(&place.path()));
         if self.object.kind == "NetworkPolicy" && found.diagnostic.stage == Stage::Traffic {
             // What a policy blocks is found through the workload that it blocks.
             return found.diagnostic.rule.id == "network-policy-selects-nothing";
         }
-        found.diagnostic.stage <= Stage::Admission
-            || !SHARED_LISTS.iter().any(|list| is_within(found.path(), list))
-            || is_among(if found.path().contains(".backendRefs[") { &self.backends } else { &self.items })
+        if found.diagnostic.stage <= Stage::Admission || !SHARED_LISTS.iter().any(|list| is_within(found.path(), list))
+        {
+            return true;
+        }
+        let paths_of = |places: &[Place]| -> Vec<String> { places.iter().map(|place| place.path()).collect() };
+        let [items, backends] = self.paths.get_or_init(|| [paths_of(&self.items), paths_of(&self.backends)]);
+        let paths = if found.path().contains(".backendRefs[") { backends } else { items };
+        paths.iter().any(|path| found.overlaps(path))
     }
 }
 
@@ -68,7 +76,13 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let mut add = |object: &'a Object, stage, item: Option<Place<'a>>, backend: Option<Place<'a>>| {
             let position = *positions.entry(object.id).or_insert(companions.len());
             if position == companions.len() {
-                companions.push(Companion { object, stage, items: Vec::new(), backends: Vec::new() });
+                companions.push(Companion {
+                    object,
+                    stage,
+                    items: Vec::new(),
+                    backends: Vec::new(),
+                    paths: OnceCell::new(),
+                });
             }
             companions[position].items.extend(item);
             companions[position].backends.extend(backend);
@@ -165,7 +179,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
             let is_needed = |stage| stage <= Stage::Admission || stage == companion.stage;
             evidence
                 .on(companion.object)
-                .filter(move |it| is_needed(it.diagnostic.stage) && companion.is_touched_by(it))
+                .filter(move |it| it.is_serious() && is_needed(it.diagnostic.stage) && companion.is_touched_by(it))
         });
         // A route's finding about a Service of this workload may sit on an earlier rule of the route.
         let services = self.wiring.services_of(&self.workload).iter();
