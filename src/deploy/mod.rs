@@ -5,6 +5,7 @@ mod declarations;
 mod fields;
 mod flux;
 mod folder_names;
+mod go_templates;
 pub mod helmfile;
 mod layout;
 mod locate;
@@ -20,7 +21,7 @@ pub use declarations::Declarations;
 pub use fields::{items, text};
 pub use flux::{
     ARTIFACT_GROUP, Artifacts, Bootstrap, HelmRelease, ReleaseInputs, VariableSources, allow_for_patches, bootstraps,
-    is_release, post_build, post_render,
+    is_release, is_resource_set, post_build, post_render,
 };
 pub use folder_names::FolderNames;
 pub use layout::{Depth, Layout, ListedFolder};
@@ -60,6 +61,7 @@ pub fn requests(locator: &Locator, object: &Node, outer: Option<&Place>) -> Vec<
         Some("Kustomization") if api_version.starts_with(FLUX_GROUP) => {
             vec![request(object, UnitKind::Flux, &flux::plan)]
         }
+        _ if flux::is_resource_set(object) => vec![request(object, UnitKind::Flux, &flux::plan_resource_set)],
         Some("Application") if api_version == ARGO_VERSION => vec![request(object, UnitKind::Argo, &argo::plan)],
         Some("ApplicationSet") if api_version == ARGO_VERSION => {
             let expansion = argo::expand_set(locator, object, outer);

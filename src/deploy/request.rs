@@ -17,6 +17,8 @@ pub enum Source {
     Chart(Release),
     /// Fields of a kustomization, for the objects of the sources before it.
     Edits(Node),
+    /// What the entry point makes by itself.
+    Objects(Vec<Node>),
     /// Manifests that are sent as they are.
     Files(Vec<PathBuf>),
     /// Files that a plugin renders, so that they are not checked as they stand.

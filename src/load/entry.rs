@@ -95,7 +95,8 @@ impl Entry {
         let cluster = own.unwrap_or(&self.plan.unit.identity).clone();
         let argo_home = if self.plan.unit.kind == UnitKind::Argo { &self.parent.argo_home } else { &cluster }.clone();
         let is_release = self.plan.unit.kind == UnitKind::Release;
-        let place = self.place.clone().or_else(|| self.parent.place.clone().filter(|_| is_release));
+        let has_no_source = is_release || deploy::is_resource_set(&self.node);
+        let place = self.place.clone().or_else(|| self.parent.place.clone().filter(|_| has_no_source));
         Parent { cluster, argo_home, place, ..self.parent.clone() }.within(project, &self.plan.unit)
     }
 
@@ -134,6 +135,9 @@ impl Entry {
         let locator = Locator { project };
         let requests_of = |object: &Node| deploy::requests(&locator, object, parent.place.as_ref());
         let mut requests: Vec<Request> = unit.objects.iter().flat_map(requests_of).collect();
+        for request in requests.iter_mut().filter(|request| deploy::is_resource_set(&request.entry_point)) {
+            request.unit.filled = unit.filled.clone();
+        }
         // The files of a plain folder may be alternatives.
         if unit.kind != UnitKind::Folder {
             deploy::report_namesakes(&mut requests);
@@ -159,9 +163,10 @@ impl Entry {
         let namespace = text(&node, &["metadata", "namespace"]);
         let who = namespace.map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}"));
         let is_release = unit.kind == UnitKind::Release;
+        let is_named_by_kind = is_release || deploy::is_resource_set(&node);
         unit.name = format!("{} {who}", node.get_str("kind").unwrap_or_default());
-        // A release is often named like the Kustomization that holds it.
-        unit.identity = format!("{}/{}", parent.origin, if is_release { &unit.name } else { &who });
+        // These are often named like the Kustomization that holds them.
+        unit.identity = format!("{}/{}", parent.origin, if is_named_by_kind { &unit.name } else { &who });
         unit.settings = parent.settings;
         unit.deployer.entry_point = Some(node.clone());
         unit.deployer.is_unpatched = parent.is_unpatched;

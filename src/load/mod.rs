@@ -28,6 +28,7 @@ mod plan;
 mod project;
 mod releases;
 mod render;
+mod shared_values;
 mod sops;
 mod statuses;
 mod units;

@@ -70,6 +70,7 @@ impl Rendered {
             Source::Kustomize(kustomize) => self.add_build(project, kustomize),
             Source::Chart(release) => self.add_chart(project, release),
             Source::Edits(edits) => self.edit(project, edits),
+            Source::Objects(objects) => self.unit.objects.extend_from_slice(objects),
             Source::Files(paths) => {
                 let files: Vec<File> = paths.iter().cloned().map(File::new).collect();
                 self.add_loose(project, &files, Standing::Applied);

@@ -14,6 +14,7 @@ use super::helmfiles;
 use super::manifest::{UNREADABLE_FILE, read_manifest};
 use super::project::Project;
 use super::render::{Membership, Rendered};
+use super::shared_values;
 use super::walk::{FOLDERS_PER_JOB, Folder, has_manifest_extension};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::fleet::{Skip, UnitKind};
@@ -46,6 +47,7 @@ pub fn find(project: &Project, mut folders: Vec<Folder>) -> Found {
 
     entry_points::soften_passed_over(project, &mut deployed.units);
     entry_points::review_applications(&mut deployed.units);
+    shared_values::excuse_keys_that_others_read(&mut deployed.units, project.tree.sources);
 
     let mut found = Found { units: deployed.units, skipped: leftovers, plain_folders: None };
     found.units.iter_mut().for_each(|rendered| found.skipped.append(&mut rendered.skipped));

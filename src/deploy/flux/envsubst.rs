@@ -50,7 +50,7 @@ impl<'a> Substitution<'a> {
             if yaml::needs_quotes(text) {
                 return Some(Node::string(out, node.span()));
             }
-            return Some(self.reread(out.trim(), key.is_some(), node.span()).unwrap_or_else(|| {
+            return Some(reread(out.trim(), key.is_some(), node.span(), self.sources).unwrap_or_else(|| {
                 self.faults.breaks_yaml(filled.as_ref(), node.span());
                 Node::string(out, node.span())
             }));
@@ -80,19 +80,19 @@ impl<'a> Substitution<'a> {
         }
         Some(expansion)
     }
+}
 
-    /// The build wrote the text without quotes, whatever its file had. `None` when it does not parse there.
-    fn reread(&self, text: &str, has_key: bool, span: Span) -> Option<Node> {
-        if text.is_empty() || !yaml::needs_quotes(text) {
-            return Some(Node::plain(text, Dialect::Kubectl, span));
-        }
-        let line = format!("{} {text}\n", if has_key { "value:" } else { "-" });
-        let parsed = yaml::parse(self.sources.add_text("<substituted>", line), Dialect::Kubectl);
-        let holder = parsed.documents.first().filter(|_| parsed.error.is_none())?;
-        let mut value = holder.items().first().or(holder.entry("value").map(|entry| &entry.value))?.clone();
-        value.move_spans(&|_| span);
-        Some(value)
+/// Text that was filled in where no quotes stood, whatever its file had. `None` when it does not parse there.
+pub fn reread(text: &str, has_key: bool, span: Span, sources: &Sources) -> Option<Node> {
+    if text.is_empty() || !yaml::needs_quotes(text) {
+        return Some(Node::plain(text, Dialect::Kubectl, span));
     }
+    let line = format!("{} {text}\n", if has_key { "value:" } else { "-" });
+    let parsed = yaml::parse(sources.add_text("<substituted>", line), Dialect::Kubectl);
+    let holder = parsed.documents.first().filter(|_| parsed.error.is_none())?;
+    let mut value = holder.items().first().or(holder.entry("value").map(|entry| &entry.value))?.clone();
+    value.move_spans(&|_| span);
+    Some(value)
 }
 
 #[cfg(test)]

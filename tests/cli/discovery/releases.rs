@@ -335,3 +335,36 @@ fn a_policy_that_a_chart_brings_judges_the_whole_cluster() {
     assert_eq!(severities("  values: {action: Enforce}"), ["error"]);
     assert_eq!(severities("  values: {action: Audit}"), ["note"]);
 }
+
+#[test]
+fn a_resource_set_makes_a_release_for_each_input() {
+    let with = |inputs: &str| {
+        let project = cluster("", "");
+        let metadata = "metadata: {name: web-<< inputs.tenant >>, namespace: default}";
+        let spec = format!("spec: {{interval: 1h, {NAMED_CHART},\n      values: {{memory: << inputs.size >>}}}}");
+        let resource =
+            format!("  - apiVersion: helm.toolkit.fluxcd.io/v2\n    kind: HelmRelease\n    {metadata}\n    {spec}");
+        let body = format!("spec:\n  {inputs}\n  resources:\n{resource}");
+        project.write(FILE, object("fluxcd.controlplane.io/v1", "ResourceSet", "tenants", &body));
+        (project.findings(&CHARTS), gaps(&project, &CHARTS).len())
+    };
+    let tenants = |size: &str| with(&format!("inputs: [{{tenant: a, size: 1Mi}}, {{tenant: b, size: {size}}}]"));
+    assert!(!tenants("2Mi").0.iter().any(|finding| finding.starts_with("error")));
+    assert!(tenants("1Gi").0.contains(&format!("error request-above-limit {FILE}:12")));
+    assert_eq!(with("inputsFrom: [{name: pull-requests}]"), (Vec::new(), 1));
+}
+
+#[test]
+fn a_shared_key_is_no_slip_if_one_of_its_releases_reads_it() {
+    let project = cluster("  valuesFrom: [{kind: ConfigMap, name: shared}]", "");
+    project.write(
+        "apps/web/values.yaml",
+        object("v1", "ConfigMap", "shared", "data:\n  values.yaml: |\n    memoryy: 2Mi"),
+    );
+    assert_eq!(project.findings(&CHARTS), ["warning helm-unused-value apps/web/values.yaml:7"]);
+    let other = release(&NAMED_CHART.replace("web", "job"), "  valuesFrom: [{kind: ConfigMap, name: shared}]");
+    project.write("apps/web/job.yaml", other.replace("name: web", "name: job"));
+    project.write(".charts/job-1.0.0/Chart.yaml", "apiVersion: v2\nname: job\nversion: 1.0.0\n");
+    project.write(".charts/job-1.0.0/templates/job.yaml", config_map("job", "size: '{{ .Values.memoryy }}'"));
+    assert_eq!(project.findings(&CHARTS), NONE);
+}

@@ -3,7 +3,6 @@
 mod clusters;
 mod generators;
 mod git;
-mod go;
 mod parameters;
 mod template;
 

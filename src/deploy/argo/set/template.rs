@@ -2,9 +2,9 @@
 
 use foldhash::HashSet;
 
-use super::go::{GoTemplates, Stop};
 use super::parameters::Parameters;
 use crate::deploy::fields::{is_on, items};
+use crate::deploy::go_templates::{GoTemplates, Stop};
 use crate::diagnostic::{Diagnostic, Severity, rule};
 use crate::source::{Sources, Span};
 use crate::support::{limits, spelling};

@@ -1,4 +1,4 @@
-//! Go's templates as an ApplicationSet runs them: each text is one template.
+//! Go's templates as an ApplicationSet or a ResourceSet runs them: each text is one template.
 
 use std::sync::LazyLock;
 
