@@ -3,6 +3,7 @@
 mod application_sets;
 mod argo;
 mod context;
+mod examples;
 mod flux;
 mod flux_graph;
 mod quiet;
