@@ -14,6 +14,7 @@ use crate::yaml::Node;
 
 #[derive(Default)]
 pub struct Habits {
+    pub has_flux_bootstrap: bool,
     /// The files and folders that a deployed kustomization lists only in a comment, each with that kustomization's name.
     pub switched_off: HashMap<PathBuf, Arc<str>>,
     /// Set when every deployer applies on the server's side.
@@ -33,6 +34,7 @@ impl Habits {
         let injector = deployed.iter().flat_map(|unit| &unit.objects).find(|object| mutates_kustomizations(object));
         Self {
             has_own_node_ports: has_own_node_ports(&deployed),
+            has_flux_bootstrap: deployed.iter().any(|unit| unit.deployer.is_bootstrap),
             switched_off: switched_off(project, &deployed),
             server_side_witness: is_server_side.then(|| "the project's deployer".into()),
             variable_injector: injector

@@ -13,7 +13,7 @@ use super::project::Project;
 use super::render::{Membership, Rendered};
 use crate::deploy::{self, Missing, ReleaseInputs, VariableSources};
 use crate::diagnostic::Diagnostic;
-use crate::fleet::UnitKind;
+use crate::fleet::{Unit, UnitKind};
 use crate::render::{Cause, Gap};
 use crate::source::Span;
 use crate::support::limits;
@@ -48,7 +48,8 @@ impl Lineage {
             !paths.is_empty() && seed.candidate.is_claimed(project, |path| paths.contains(path))
         };
         let (mut first, mut rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(applies_seed);
-        if first.is_empty() {
+        let is_applied_as_it_is = first.is_empty();
+        if is_applied_as_it_is {
             lineage.variables.collect(&seed.rendered.unit);
         }
         lineage.is_bootstrapped = first.iter().any(|entry| entry.plan.unit.kind == UnitKind::Flux);
@@ -59,7 +60,7 @@ impl Lineage {
         let followed: HashSet<Span> = lineage.seen.iter().map(|(span, _)| *span).collect();
         rest.retain(|entry| !followed.contains(&entry.node.span()));
         lineage.work_off(project, rest);
-        lineage.finish(project);
+        lineage.finish(project, is_applied_as_it_is.then_some(&seed.rendered.unit));
         lineage
     }
 
@@ -69,7 +70,7 @@ impl Lineage {
         let root = Some(entry.plan.unit.identity.clone());
         let mut lineage = Self { is_bootstrapped: true, root, ..Self::default() };
         lineage.work_off(project, vec![entry]);
-        lineage.finish(project);
+        lineage.finish(project, None);
         lineage
     }
 
@@ -80,7 +81,7 @@ impl Lineage {
         let inputs = ReleaseInputs::new(std::iter::once(&holder.unit), &existing);
         let mut lineage = Self { follows_only_releases: true, ..Self::default() };
         lineage.work_off(project, Entry::releases(project, holder, &parent, &inputs));
-        lineage.finish(project);
+        lineage.finish(project, Some(&holder.unit));
         let with_missing_paths = |(mut rendered, missing): (Rendered, Vec<Missing>)| {
             rendered.add_missing_paths(&missing, &HashSet::default());
             rendered
@@ -88,9 +89,10 @@ impl Lineage {
         lineage.applied.into_iter().map(with_missing_paths).collect()
     }
 
-    fn finish(&mut self, project: &Project) {
+    /// `top` is the unit that it starts from, unless an entry point applies that.
+    fn finish(&mut self, project: &Project, top: Option<&Unit>) {
         for depth in 0.. {
-            let releases = self.take_releases(project);
+            let releases = self.take_releases(project, top);
             let Some(release) = releases.first() else { break };
             if depth == limits::ENTRY_POINT_DEPTH {
                 self.applied.push((past_limit(release), Vec::new()));
@@ -101,9 +103,9 @@ impl Lineage {
         self.answer_askers(project);
     }
 
-    fn take_releases(&mut self, project: &Project) -> Vec<Entry> {
+    fn take_releases(&mut self, project: &Project, top: Option<&Unit>) -> Vec<Entry> {
         let holders = std::mem::take(&mut self.holders);
-        let units = || self.applied.iter().map(|(rendered, _)| &rendered.unit);
+        let units = || self.applied.iter().map(|(rendered, _)| &rendered.unit).chain(top);
         let Some((first, _)) = holders.first() else { return Vec::new() };
         let existing = project.existing_for(&self.applied[*first].0.unit);
         let mut inputs = ReleaseInputs::new(units(), &existing);

@@ -25,7 +25,9 @@ pub fn excuse_keys_that_others_read(units: &mut [Rendered], sources: &Sources) {
         let is_unread = |path: &str| {
             path.match_indices('.').map(|(end, _)| &path[..end]).chain([path]).any(|start| unread.contains(start))
         };
-        let Some(trail) = unit.objects.iter().find_map(|object| sources.file(object.span().file).trail()) else { continue };
+        let Some(trail) = unit.objects.iter().find_map(|object| sources.file(object.span().file).trail()) else {
+            continue;
+        };
         let given = trail.provenance.written.iter().filter(|written| written.author == Author::User);
         for span in given.filter_map(|written| written.key).filter(|span| names.contains(sources.text(*span))) {
             let key = (sources.written_at(span), sources.file(span.file).trail().is_some());

@@ -9,6 +9,7 @@ use super::habits::Habits;
 use super::project::Project;
 use super::render::Rendered;
 use super::walk::FOLDERS_PER_JOB;
+use crate::deploy::{FLUX_GROUP, drop_unreadable_labels};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::fleet::{Role, Unit, UnitKind, Usage};
 use crate::render::Cause;
@@ -34,6 +35,12 @@ pub fn assign(project: &Project, units: &mut [Rendered]) {
         }
         if is_declared(project, unit) {
             return;
+        }
+        if habits.has_flux_bootstrap {
+            // Flux applies its own kinds, once something lists them.
+            let is_of_flux =
+                |object: &&mut Node| object.get_str("apiVersion").is_some_and(|it| it.starts_with(FLUX_GROUP));
+            unit.diagnostics.extend(unit.objects.iter_mut().filter(is_of_flux).filter_map(drop_unreadable_labels));
         }
         unit.usages.is_for_bundle = unit.kind == UnitKind::Kustomization && is_for_bundle(project, unit);
         describe_files(project, unit);

@@ -46,12 +46,20 @@ impl<'a> ReleaseInputs<'a> {
         let all = self.objects.get(&(kind, name))?.iter().filter(is_in_namespace);
         let mut written = all.clone().filter(|input| input.unit.is_some() && !input.is_encrypted());
         let own = written.clone().find(|input| input.unit.is_some_and(|unit| std::ptr::eq(unit, holder)));
-        let agreed = || written.next().filter(|first| written.all(|other| is_same(first.object, other.object)));
+        let agreed = || written.next().filter(|first| written.all(|other| first.says_the_same_as(other)));
         own.or_else(agreed).or_else(|| all.clone().find(|input| input.unit.is_none())).copied()
     }
 }
 
 impl Input<'_> {
+    /// Two Kustomizations that apply one file may each add their own labels.
+    fn says_the_same_as(&self, other: &Self) -> bool {
+        ["data", "stringData", "spec"].iter().all(|field| match (self.object.get(field), other.object.get(field)) {
+            (Some(own), Some(others)) => is_same(own, others),
+            (own, others) => own.is_none() && others.is_none(),
+        })
+    }
+
     fn is_encrypted(&self) -> bool {
         let sections = ["data", "stringData"].into_iter().filter_map(|section| self.object.get(section));
         let mut values = sections.flat_map(Node::entries);

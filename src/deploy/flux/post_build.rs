@@ -62,7 +62,7 @@ pub fn allow_for_patches(unit: &mut Unit) {
 }
 
 /// Flux adds its own labels to those that it can read, and it reads all or none.
-fn drop_unreadable_labels(object: &mut Node) -> Option<Diagnostic> {
+pub fn drop_unreadable_labels(object: &mut Node) -> Option<Diagnostic> {
     let labels = entries(object, &["metadata", "labels"]);
     let unreadable = labels.iter().find(|label| label.value.as_str().is_none() && !label.value.is_null())?;
     // Alone, it is usually a switch for a patch, which has done its work by now.

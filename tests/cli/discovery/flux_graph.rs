@@ -110,3 +110,11 @@ fn no_part_of_a_secret_is_quoted_as_a_variable() {
     let run = project.run(&["check"]);
     assert!(run.stdout.contains("nothing sets a variable") && !run.stdout.contains("hunter"), "{}", run.stdout);
 }
+
+#[test]
+fn a_kustomization_that_nothing_lists_yet_loses_a_label_that_is_no_string() {
+    let project = cluster(&entry("web", "./apps/web", ""));
+    let labelled = entry("spare", "./apps/web", "").replacen("name: spare", "labels: {on-call: true}, name: spare", 1);
+    project.write("apps/spare/entry.yaml", labelled);
+    assert_eq!(rules(&project), NONE);
+}
