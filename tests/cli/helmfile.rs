@@ -249,6 +249,10 @@ fn a_values_file_that_no_release_lists_must_parse() {
     assert_eq!(project.findings(&[]), [""; 0]);
     project.write("values-dev.yaml", "port: \"82");
     assert_eq!(project.findings(&[]), ["warning helm-template values-dev.yaml:1"]);
+    project.write("values-dev.yaml", "a: \"{{ .b }}\nc: \"{{ .d }}\"\n");
+    assert_eq!(project.findings(&[]), ["warning helm-template values-dev.yaml:2"]);
+    project.write("values-dev.yaml", "port: {{ port }}\n");
+    assert_eq!(project.findings(&[]), [""; 0]);
 }
 
 #[test]

@@ -41,7 +41,16 @@ impl ValuesFile {
         let parsed = yaml::parse_on_this_thread(file, range.clone(), Dialect::Kubectl);
         let error = parsed.error.filter(|error| error.kind != ErrorKind::IgnoredRest);
         let stray = parsed.documents.iter().find(|document| !document.is_map());
+        let follows_quote = |span: Span| {
+            let line = &file.text[file.line_range(file.line_of(span.start as usize))];
+            line.split_once("{{").is_some_and(|(before, _)| before.ends_with(['"', '\'']) || before.contains(": \""))
+        };
         let (span, cause, help) = match (error, stray) {
+            (Some(error), _) if error.kind == ErrorKind::Template && follows_quote(error.span) => (
+                error.span,
+                "a quote ends too early or too late".into(),
+                Some("look for one that is not closed, here or on a line above"),
+            ),
             (Some(error), _) if error.kind == ErrorKind::Template => (
                 error.span,
                 "a values file is no template".into(),
